@@ -13,8 +13,8 @@ import typer
 from msgspec import inspect as shapes
 
 import wakeline
-from wakeline.api.settings import SECTIONS
 from wakeline.cli.app import COMMANDS, build_app
+from wakeline.core.settings import SECTIONS
 
 ROOT = Path(__file__).resolve().parent.parent
 _SCALARS = {

@@ -4,7 +4,7 @@ import pytest
 
 from tests.code.cases import ARCHITECTURAL, CASES, CODE, STRUCTURAL
 from tests.code.projects import write
-from wakeline.code.catalogue import manuals, rules
+from wakeline.code.rules import manuals, rules
 
 RULES = list(rules())
 

@@ -13,9 +13,9 @@ from tests.conformance.formats import TEXT_WRITERS, WRITERS, only_run, save, sco
 from tests.conformance.one_run import CLOSING, OUTPUT_TOKENS, STEPS
 from wakeline.api.convert import convert
 from wakeline.process.loading import read_runs
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.known import FILE_READERS, FOLDER_READERS, PLUG_INS
 from wakeline.process.readers.registry import built_in, reader_for
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Status, Turn
 
 every_format = pytest.mark.parametrize("write", WRITERS, ids=lambda write: write.__name__)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.conformance.formats import save
 from tests.conformance.harness_writers import mini_v1
 from wakeline.core.errors import WakelineError
-from wakeline.process.outcomes import OutcomeTable
+from wakeline.process.outcomes.table import OutcomeTable
 
 WORDS = [
     ("pass", "fail"),

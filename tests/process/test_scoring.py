@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from tests.process.synthetic import Run
 from wakeline import WakelineError
-from wakeline.process.catalogue import detectors, manuals
+from wakeline.api.explain import explain
+from wakeline.process.detectors import detectors
 from wakeline.process.gates import gate_failures
 from wakeline.process.rule import tokens_of
 from wakeline.process.settings import RuleSettings, ScoreSettings
@@ -171,7 +172,10 @@ def test_secrets_and_escapes_stay_out_of_findings():
 
 
 def test_every_defect_has_a_manual_that_names_its_limits():
-    texts = {manual.rule: manual.text for manual in manuals()}
+    texts = {
+        manual.rule: manual.text
+        for manual in [manual for manual in explain().rules if manual.group.startswith("Process")]
+    }
     for name, detector in detectors().items():
         assert all(f"{limit} = " in texts[name] for limit in detector.limits)
 

@@ -8,8 +8,8 @@ import pytest
 
 from tests.production.streams import END, FAULTS, ONSET, alarms, engine_for, feed, records, watch
 from wakeline.production.baseline import Baseline
-from wakeline.production.catalogue import manuals
 from wakeline.production.engine import Engine
+from wakeline.production.monitors import manuals
 from wakeline.production.settings import RULES
 
 every_rule = pytest.mark.parametrize("rule", RULES)

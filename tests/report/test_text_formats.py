@@ -79,11 +79,6 @@ def test_markdown_prose_adds_nothing_but_code(raw):
     assert "<" not in html.replace("<code>", "").replace("</code>", "")
 
 
-def test_a_code_block_cannot_be_closed_from_inside():
-    (token,) = PARSER.parse(md.code_block("a\n```\n<b>"))
-    assert token.content == "a\n```\n<b>\n"
-
-
 def marked_up_runs(count, risk=0.1):
     found = [finding(message=MARKUP, advice=MARKUP)]
     fields = {"model": MARKUP, "findings": found, "notes": [MARKUP], "risks": {"dead_step": risk}}

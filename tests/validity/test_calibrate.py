@@ -69,7 +69,7 @@ def test_one_class_is_refused_and_nothing_is_written(label_file, tmp_path):
 def test_the_labels_are_never_overwritten(cli, label_file):
     labels = label_file(2)
     before = labels.read_text()
-    assert "is the label file" in cli("calibrate", labels, "-o", labels, code=2).stderr
+    assert "is one of the inputs" in cli("calibrate", labels, "-o", labels, code=2).stderr
     assert "may hold labels" in cli("label", "logs", "-o", labels, code=2).stderr
     assert labels.read_text() == before
 

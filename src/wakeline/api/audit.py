@@ -8,11 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeline.api.settings import PathLike, as_list, beside_settings, load_settings, overridden
 from wakeline.code import baseline as baselines
 from wakeline.code import contracts
 from wakeline.code.audit import Audit, coverage_of, cycles_of, in_focus, modules_of, summary_of
-from wakeline.code.catalogue import rules, selected
 from wakeline.code.collector import collector_paused
 from wakeline.code.engine import find
 from wakeline.code.extraction import FactStore
@@ -20,12 +18,15 @@ from wakeline.code.finding import Finding
 from wakeline.code.gates import check_gates, gate_failures
 from wakeline.code.loading import load_project
 from wakeline.code.project import Project
+from wakeline.code.rules import rules, selected
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.folder import project_top, read_folder
 from wakeline.code.sources.kinds import INSTALLED
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
 from wakeline.core.masking import printable
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list, beside_settings, load_settings, overridden
 
 Names = str | Iterable[str] | None
 _HISTORY_RULES = ("divergent_change", "shotgun_surgery")

@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from wakeline.api.settings import PathLike, load_settings
+from wakeline.api.inputs import protect_inputs
 from wakeline.core import stored
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import load_settings
 from wakeline.process.calibration import Calibration, load_calibration
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.settings import ScoreSettings
 from wakeline.process.validity.cases import Case, load_cases
 from wakeline.process.validity.evaluation import evaluate_cases
@@ -29,8 +31,7 @@ def calibrate(
     progress: Progress = no_progress,
 ) -> Calibrated:
     """Fit a calibration to the label file `labels`, and write it to `output`."""
-    if Path(output).resolve() == Path(labels).resolve():
-        raise WakelineError(f"{output} is the label file. Write the calibration to another file.")
+    protect_inputs(Path(output), [labels, config], replaces="wakeline.calibration")
     settings = load_settings("score", ScoreSettings, config)
     start = Calibration() if from_priors else load_calibration()
     cases = load_cases(read_labels(Path(labels), root=root, splits=splits), settings, jobs, progress)

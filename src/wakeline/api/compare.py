@@ -9,16 +9,17 @@ from typing import Literal
 from msgspec import UNSET
 
 from wakeline.api.score import score
-from wakeline.api.settings import PathLike, as_list
 from wakeline.core.errors import WakelineError, suggest
+from wakeline.core.files import PathLike
 from wakeline.core.masking import excerpt
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list
 from wakeline.core.skipped import Skipped
 from wakeline.process.batch.tally import joined
 from wakeline.process.comparison.ground import core_systems
 from wakeline.process.comparison.result import Comparison
 from wakeline.process.comparison.systems import compare_systems, named_runs
-from wakeline.process.outcomes import OutcomeTable
+from wakeline.process.outcomes.table import OutcomeTable
 from wakeline.process.scorecard import Scorecard, Scores
 
 Paths = PathLike | Iterable[PathLike]

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from wakeline.api.settings import PathLike
 from wakeline.core.errors import WakelineError, suggest
-from wakeline.core.files import write_atomically
+from wakeline.core.files import PathLike, write_atomically
 from wakeline.core.masking import encodable
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.formats.locations import to_path
 from wakeline.process.export.redaction import redacted
 from wakeline.process.export.writing import WRITERS, as_document, as_lines, file_names
 from wakeline.process.loading import read_runs
-from wakeline.process.outcomes import OutcomeTable
+from wakeline.process.outcomes.table import OutcomeTable
 from wakeline.process.trajectory import Trajectory
 
 

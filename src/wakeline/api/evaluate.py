@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from wakeline.api.score import score_settings
-from wakeline.api.settings import PathLike
+from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
 from wakeline.process.calibration import load_calibration
+from wakeline.process.settings import score_settings
 from wakeline.process.validity.cases import load_cases
 from wakeline.process.validity.evaluation import evaluate_cases
 from wakeline.process.validity.labels import read_labels

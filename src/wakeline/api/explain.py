@@ -2,11 +2,13 @@
 
 from msgspec import Struct
 
-from wakeline.code import catalogue as code
+from wakeline.code import rules as code
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.rules import Manual
-from wakeline.process import catalogue as process
-from wakeline.production import catalogue as production
+from wakeline.process import control
+from wakeline.process.detectors import RULES
+from wakeline.process.rule import manual_of
+from wakeline.production import monitors as production
 
 
 class Explanation(Struct, tag_field="schema", tag="wakeline.explain/1"):
@@ -15,7 +17,7 @@ class Explanation(Struct, tag_field="schema", tag="wakeline.explain/1"):
 
 def explain(rule: str | None = None) -> Explanation:
     """The manual of `rule`, or of every rule."""
-    manuals = [*process.manuals(), *code.manuals(), *production.manuals()]
+    manuals = [*map(manual_of, RULES.values()), *control.manuals(), *code.manuals(), *production.manuals()]
     if rule is None:
         return Explanation(manuals)
     name = rule.strip().lower().replace("-", "_").replace(" ", "_")

@@ -1,27 +1,50 @@
-"""Keeping a report from taking the place of what it was made from."""
+"""Keeping an output from taking the place of what users cannot make again."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from wakeline.api.settings import PathLike
 from wakeline.core.errors import WakelineError
-from wakeline.process.readers.registry import reader_for
-from wakeline.process.readers.source import Source
+from wakeline.core.files import PathLike, refuse_overwriting
+from wakeline.core.settings import find_settings_file
+
+_HEAD_BYTES = 200
+_SCHEMA = re.compile(rb'"schema":\s*"(wakeline\.[\w.-]+)/')
+_STORED = ("baseline", "calibration", "labels")
 
 
-def protect_inputs(output: Path | None, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse an `output` that is one of the `inputs`, or a log in one of them."""
-    if output is None or not output.is_file():
+def protect_inputs(output: Path, inputs: Iterable[PathLike | None], *, replaces: str = "") -> None:
+    """Refuse an `output` that the command may read.
+
+    Settings, labels and discovery name inputs too, so a file is also known by its kind. `replaces` is
+    the stored format that the output is itself.
+    """
+    named = [path for path in inputs if path is not None]
+    refuse_overwriting(output, [*named, find_settings_file()])
+    if not output.is_file():
         return
     target = Path(os.path.realpath(output))
-    given = {Path(os.path.realpath(os.path.expanduser(path))) for path in inputs if path is not None}
-    if target in given or (not given.isdisjoint(target.parents) and _is_log(target)):
-        raise WakelineError(f"{output} is one of the inputs. Give -o another place.")
+    in_folder = any(Path(os.path.realpath(os.path.expanduser(path))) in target.parents for path in named)
+    if kind := _kind_of(target, in_folder, replaces):
+        raise WakelineError(f"{output} is {kind}, and may be one of the inputs. Write to another file.")
 
 
-def _is_log(path: Path) -> bool:
+def _kind_of(path: Path, in_input_folder: bool, replaces: str) -> str | None:
+    from wakeline.code.sources.kinds import is_relevant
+    from wakeline.process.outcomes.beside import is_sidecar
+    from wakeline.process.readers.base.source import Source
+    from wakeline.process.readers.registry import reader_for
+
+    with suppress(OSError), path.open("rb") as stream:
+        found = _SCHEMA.search(stream.read(_HEAD_BYTES))
+        if found and (schema := found[1].decode()) != "wakeline.trajectory":
+            return f"a {schema} file" if schema.endswith(_STORED) and schema != replaces else None
     with suppress(OSError, WakelineError):
-        return reader_for(Source(path)) is not None
-    return False
+        source = Source(path)
+        if reader_for(source) is not None:
+            return "an agent's log"
+        if in_input_folder and (is_relevant(path.name) or is_sidecar(source)):
+            return "part of a folder that is read"
+    return None

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from wakeline.api.settings import PathLike, as_list
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
+from wakeline.core.settings import as_list
 from wakeline.core.skipped import Skipped
 from wakeline.process.loading.reading import read_runs
 from wakeline.process.validity.template import template

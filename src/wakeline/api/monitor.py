@@ -10,11 +10,12 @@ from typing import Any
 
 import msgspec
 
-from wakeline.api.settings import PathLike, as_list, beside_settings, load_settings, overridden
 from wakeline.api.traffic import Traffic
 from wakeline.core import stored
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list, beside_settings, load_settings, overridden
 from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import to_path
 from wakeline.production.baseline import SCHEMA, Baseline

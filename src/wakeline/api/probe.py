@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from typing import Any
 
 from wakeline.api.monitor import monitor_settings
-from wakeline.api.settings import PathLike
 from wakeline.core.errors import WakelineError
 from wakeline.core.extras import require
+from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted

@@ -8,10 +8,7 @@ from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from wakeline.api.audit import Names, audit_settings
-from wakeline.api.review_result import Review, ReviewCoverage
-from wakeline.api.settings import PathLike, as_list, find_settings_file, load_settings, overridden
 from wakeline.code import contracts
-from wakeline.code.catalogue import rules, selected
 from wakeline.code.change import history
 from wakeline.code.change.audits import Audits, tree_key
 from wakeline.code.change.findings import changed_findings
@@ -24,13 +21,17 @@ from wakeline.code.change.versions import Versions
 from wakeline.code.change.worktree import differs, staged_tree, working_tree
 from wakeline.code.collector import collector_paused
 from wakeline.code.extraction import FactStore
+from wakeline.code.rules import rules, selected
 from wakeline.code.sources.git import Repository
 from wakeline.code.sources.tree import Tree
 from wakeline.core.cache import Cache, content_key
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
 from wakeline.core.masking import printable
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list, find_settings_file, load_settings, overridden
 from wakeline.core.wording import counted
+from wakeline.joins.review_result import Review, ReviewCoverage
 
 
 def review(
@@ -86,7 +87,7 @@ def review(
         result.root = folder.relative_to(top).as_posix()
         result.coverage.notes.extend(() if config else _settings_notes(git, ends[0]))
         if sources := [] if logs is None else as_list(logs):
-            from wakeline.api.authorship import Logs, trace
+            from wakeline.joins.authorship import Logs, trace
 
             trace(
                 result, versions().change, Logs(sources, git, config or find_settings_file(folder), progress)

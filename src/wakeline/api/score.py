@@ -6,18 +6,19 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from wakeline.api.settings import PathLike, as_list, beside_settings, load_settings, overridden
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list
 from wakeline.process.batch.dispatch import Dispatch
 from wakeline.process.batch.journal import journal_for
 from wakeline.process.batch.scorer import Planned, Scorer
 from wakeline.process.batch.tally import Tally
 from wakeline.process.calibration import load_calibration
 from wakeline.process.loading import discover, plan
-from wakeline.process.outcomes import OutcomeTable
+from wakeline.process.outcomes.table import OutcomeTable
 from wakeline.process.scorecard import Scores
-from wakeline.process.settings import ScoreSettings
+from wakeline.process.settings import ScoreSettings, score_settings
 
 
 def score(
@@ -51,13 +52,6 @@ def score(
         cache=cache,
         dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
     ).collect(progress)
-
-
-def score_settings(config: PathLike | None, calibration: PathLike | None) -> ScoreSettings:
-    settings = load_settings("score", ScoreSettings, config)
-    if calibration is None and settings.calibration is not None:
-        calibration = beside_settings(settings.calibration, config)
-    return overridden(settings, calibration=None if calibration is None else str(calibration))
 
 
 class ScoreRequest(Struct, frozen=True, kw_only=True):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from wakeline.api.settings import PathLike
 from wakeline.core.errors import WakelineError, suggest
+from wakeline.core.files import PathLike
 from wakeline.core.masking import excerpt
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.formats.limits import UnreadableError
@@ -105,7 +105,7 @@ class Traffic:
         self._unused |= file.intake.parser.unused
 
     def _from_logs(self, paths: list[Path], piped: bytes | None = None) -> Iterator[Event]:
-        from wakeline.api.log_events import log_events
+        from wakeline.joins.log_events import log_events
         from wakeline.process.loading import Job, plan
 
         jobs = plan(paths) if piped is None else [Job(paths[0], named=True, piped=piped)]
@@ -117,8 +117,8 @@ def _size(files: list[Path]) -> int:
 
 
 def _holds_runs(path: Path, content: bytes | None = None) -> bool:
+    from wakeline.process.readers.base.source import Source
     from wakeline.process.readers.registry import reader_for
-    from wakeline.process.readers.source import Source
 
     try:
         return reader_for(Source(path, content=content)) is not None

@@ -7,7 +7,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wakeline.api.audit import Names, audit_settings
-from wakeline.api.settings import PathLike, as_list
 from wakeline.code.extraction import FactStore
 from wakeline.code.loading import load_project
 from wakeline.code.settings import AuditSettings
@@ -18,8 +17,10 @@ from wakeline.code.volume.groups import read_groups
 from wakeline.code.volume.result import Volume
 from wakeline.core.errors import WakelineError
 from wakeline.core.extras import require
+from wakeline.core.files import PathLike
 from wakeline.core.masking import printable
 from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list
 from wakeline.core.skipped import Skipped
 
 Groups = dict[Path, dict[str, str]]

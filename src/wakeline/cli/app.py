@@ -1,15 +1,18 @@
 """The `wakeline` command: finds the subcommand's module, and turns errors into exit code 2."""
 
+import errno
 import gc
 import os
+import re
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
-from wakeline.core.errors import WakelineError
-from wakeline.core.masking import printable
+from wakeline.cli.output import warn
+from wakeline.core.errors import WakelineError, describe
 from wakeline.core.version import VERSION
 
 _PROCESS, _CODE, _PRODUCTION = "How did the agent work?", "What did it write?", "Does it still behave?"
@@ -29,8 +32,21 @@ COMMANDS = {
     "serve": _PRODUCTION,
     "explain": "Reference",
 }
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Our models form few cycles, so frequent collections only cost time.
 _OBJECTS_PER_COLLECTION = 100_000
+
+
+class _Command(TyperCommand):
+    """Refuses a second value for an option that takes one, which would drop the first in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(args=list(args))[2]
+        for option in given:
+            takes_one = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+            if takes_one and given.count(option) > 1 and not ctx.resilient_parsing:
+                raise WakelineError(f"{option.opts[0]} is given more than once, and takes one value.")
+        return super().parse_args(ctx, args)
 
 
 def _print_version(asked: bool) -> None:
@@ -62,7 +78,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     for name in [only] if only in COMMANDS else COMMANDS:
         module = import_module(f"wakeline.cli.{name}")
-        app.command(name, rich_help_panel=COMMANDS[name])(module.command)
+        app.command(name, cls=_Command, rich_help_panel=COMMANDS[name])(module.command)
     return app
 
 
@@ -71,17 +87,17 @@ def main() -> None:
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="wakeline")
     except WakelineError as error:
-        print(f"wakeline: {printable(str(error))}", file=sys.stderr)
+        # An indented line is one of the message's own; any other break is in a name that it quotes.
+        warn(*re.split(r"\n(?=  )", f"wakeline: {error}"))
         sys.exit(2)
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            warn(f"wakeline: Cannot write {error.filename or 'a temporary file'}: {describe(error)}.")
+            sys.exit(2)
         if os.environ.get("WAKELINE_DEBUG"):
             raise
         # Exit 1 would read as a failed gate.
-        print(
-            f"wakeline: internal error: {printable(repr(error))[:300]}. "
-            "This is a bug; WAKELINE_DEBUG=1 shows where.",
-            file=sys.stderr,
-        )
+        warn(f"wakeline: internal error: {error!r:.300}. This is a bug; WAKELINE_DEBUG=1 shows where.")
         sys.exit(2)
     finally:
         gc.freeze()  # the process is ending, and need not look for garbage on its way out

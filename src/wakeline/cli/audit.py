@@ -1,11 +1,13 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from wakeline.cli.options import Config, Jobs, NoCache, Output, split_commas
-from wakeline.cli.output import choose_format, emit, exit_on_failed_gates, warn
+from wakeline.cli.output import Outputs, exit_on_failed_gates, warn
 from wakeline.cli.progress import progress_bar
+from wakeline.report.audit import render
 
 _FORMATS = ("text", "json", "sarif", "markdown", "html")
 Select = Annotated[
@@ -61,7 +63,9 @@ def command(
     """
     from wakeline.api.audit import audit
 
-    chosen = choose_format(format, output, _FORMATS)
+    outputs = Outputs(
+        format, output, _FORMATS, reads=[*(paths or [Path()]), baseline, config], writes=[write_baseline]
+    )
     with progress_bar("Reading source") as progress:
         result = audit(
             paths or ".",
@@ -79,5 +83,5 @@ def command(
         )
     if write_baseline:
         warn(f"Wrote {write_baseline}")
-    emit(result, "audit", chosen, output, show_all=show_all)
+    outputs.write(result, partial(render, show_all=show_all))
     exit_on_failed_gates(result.failed_gates)

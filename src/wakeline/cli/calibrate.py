@@ -5,7 +5,7 @@ from typer import Option
 
 from wakeline.cli.evaluate import Labels, Root, Split
 from wakeline.cli.options import Config, Jobs, split_commas
-from wakeline.cli.output import choose_format, emit
+from wakeline.cli.output import Outputs
 from wakeline.cli.progress import progress_bar
 
 
@@ -34,8 +34,9 @@ def command(
     ```
     """
     from wakeline.api.calibrate import calibrate
+    from wakeline.report.calibrate.text import render
 
-    chosen = choose_format(format, None, ("text", "json"))
+    outputs = Outputs(format, None, ("text", "json"))
     with progress_bar("Reading labelled runs") as progress:
         calibrated = calibrate(
             labels,
@@ -47,4 +48,4 @@ def command(
             jobs=jobs,
             progress=progress,
         )
-    emit(calibrated, "calibrate", chosen, None)
+    outputs.write(calibrated, lambda result, _: render(result))

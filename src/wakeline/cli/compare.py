@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from wakeline.cli.options import Calibration, Config, Jobs, NoCache, Output, Scheduler
-from wakeline.cli.output import choose_format, emit, exit_on_failed_gates, warn
+from wakeline.cli.output import Outputs, exit_on_failed_gates, warn
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import printable
+from wakeline.report.compare import render
 
 if TYPE_CHECKING:
     from wakeline.process.comparison.result import Comparison
@@ -53,11 +54,9 @@ def command(
     ```
     """
     from wakeline.api.compare import compare
-    from wakeline.api.inputs import protect_inputs
 
-    chosen = choose_format(format, output, _FORMATS)
     files = (path for _, path in map(_parted, [*systems, *(outcomes or [])]))
-    protect_inputs(output, [*files, calibration, config])
+    outputs = Outputs(format, output, _FORMATS, reads=[*files, calibration, config])
     with progress_bar("Scoring") as progress:
         result = compare(
             systems if by and not any(_parted(system)[0] for system in systems) else _named(systems),
@@ -65,13 +64,13 @@ def command(
             outcomes=_outcome_files(outcomes or []),
             calibration=calibration,
             config=config,
-            timelines=chosen == "html",
+            timelines="html" in outputs.formats,
             jobs=jobs,
             cache=not no_cache,
             scheduler=scheduler,
             progress=progress,
         )
-    emit(result, "compare", chosen, output)
+    outputs.write(result, render)
     if fail_on:
         _gate(result)
 

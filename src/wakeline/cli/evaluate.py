@@ -1,11 +1,13 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from wakeline.cli.options import Calibration, Config, Jobs, Output, split_commas
-from wakeline.cli.output import choose_format, emit
+from wakeline.cli.output import Outputs
 from wakeline.cli.progress import progress_bar
+from wakeline.report.evaluate import render
 
 Labels = Annotated[Path, Argument(help="A label file. `wakeline label` writes a template.")]
 Root = Annotated[
@@ -41,7 +43,7 @@ def command(
     """
     from wakeline.api.evaluate import evaluate
 
-    chosen = choose_format(format, output, ("text", "json", "html"))
+    outputs = Outputs(format, output, ("text", "json", "html"), reads=[labels, calibration, config])
     with progress_bar("Reading labelled runs") as progress:
         evaluation = evaluate(
             labels,
@@ -52,4 +54,4 @@ def command(
             jobs=jobs,
             progress=progress,
         )
-    emit(evaluation, "evaluate", chosen, output, misses=misses)
+    outputs.write(evaluation, partial(render, misses=misses))

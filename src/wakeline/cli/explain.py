@@ -3,7 +3,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wakeline.cli.options import Output
-from wakeline.cli.output import choose_format, emit
+from wakeline.cli.output import Outputs
+from wakeline.report.explain import render
 
 
 def command(
@@ -21,5 +22,5 @@ def command(
     """
     from wakeline.api.explain import explain
 
-    chosen = choose_format(format, output, ("text", "json", "markdown"))
-    emit(explain(rule), "explain", chosen, output)
+    outputs = Outputs(format, output, ("text", "json", "markdown"))
+    outputs.write(explain(rule), render, own_text=True)

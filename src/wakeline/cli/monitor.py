@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from wakeline.cli.options import Config, Output, split_commas
-from wakeline.cli.output import choose_format, emit, exit_on_failed_gates, warn
+from wakeline.cli.output import Outputs, exit_on_failed_gates, warn
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
+from wakeline.report.monitor import render
 
 _FORMATS = ("text", "json", "html")
 _INPUT, _BASELINE = "Reading", "Baseline and budget"
@@ -102,11 +103,13 @@ def command(
     from wakeline.api.monitor import monitor, monitor_settings
     from wakeline.production.gates import blind_gates, gate_failures
 
-    chosen = choose_format(format, output, _FORMATS)
+    outputs = Outputs(
+        format, output, _FORMATS, reads=[*(files or ()), *(baseline or ()), config], writes=[save_baseline]
+    )
     gates = monitor_settings(config, fail_on=split_commas(fail_on) or None).fail_on
     with progress_bar("Events") as progress:
         result = monitor(
-            _inputs(files, output),
+            _inputs(files),
             baseline=baseline,
             save_baseline=save_baseline,
             accept=accept,
@@ -122,17 +125,15 @@ def command(
             false_alarm_rate=false_alarm_rate,
             false_alarm_traces=false_alarm_traces,
         )
-    emit(result, "monitor", chosen, output)
+    outputs.write(result, render)
     for message in [*blind_gates(result, gates), *([f"Wrote {save_baseline}"] if save_baseline else [])]:
         warn(message)
     exit_on_failed_gates(gate_failures(result, gates))
 
 
-def _inputs(files: list[str] | None, output: Path | None) -> list[str]:
+def _inputs(files: list[str] | None) -> list[str]:
     if not files and (sys.stdin is None or sys.stdin.isatty()):
         raise WakelineError("Give a file of events, as in: wakeline monitor events.jsonl")
-    if output is not None and output.resolve() in {Path(file).resolve() for file in files or ()}:
-        raise WakelineError(f"{output} is one of the inputs. Give -o another file.")
     return files or ["-"]
 
 

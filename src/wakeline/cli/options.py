@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Option
 
 Output = Annotated[
-    Path | None,
-    Option("--output", "-o", metavar="FILE", help="Write here; the ending selects the format."),
+    list[Path] | None,
+    Option("--output", "-o", metavar="FILE", help="Write here; the ending selects the format. Repeatable."),
 ]
 Config = Annotated[
     Path | None,

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from wakeline.cli.monitor import parse_pairs
 from wakeline.cli.options import Config, Output
-from wakeline.cli.output import choose_format, emit, exit_on_failed_gates, warn
+from wakeline.cli.output import Outputs, exit_on_failed_gates, warn
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
 
@@ -69,8 +69,9 @@ def command(
     ```
     """
     from wakeline.api.probe import probe
+    from wakeline.report.probe.text import render
 
-    chosen = choose_format(format, output, _FORMATS)
+    outputs = Outputs(format, output, _FORMATS, reads=[file, config])
     with progress_bar("Requests") as progress:
         result = probe(
             file,
@@ -84,7 +85,7 @@ def command(
             config=config,
             progress=progress,
         )
-    emit(result, "probe", chosen, output)
+    outputs.write(result, lambda result, _: render(result))
     gated = {rule: found for rule, found in result.modes.items() if fail_on in ("any", "alarm", rule)}
     if gated and all(found.status == "unobservable" for found in gated.values()):
         warn("--fail-on checks nothing: the tests are unobservable")

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -5,8 +6,9 @@ from typer import Argument, Option
 
 from wakeline.cli.audit import Exclude, Ignore, Select
 from wakeline.cli.options import Config, Jobs, NoCache, Output, split_commas
-from wakeline.cli.output import choose_format, emit, exit_on_failed_gates
+from wakeline.cli.output import Outputs, exit_on_failed_gates
 from wakeline.cli.progress import progress_bar
+from wakeline.report.review import render
 
 _FORMATS = ("text", "json", "sarif", "markdown", "html")
 
@@ -61,7 +63,7 @@ def command(
     """
     from wakeline.api.review import review
 
-    chosen = choose_format(format, output, _FORMATS)
+    outputs = Outputs(format, output, _FORMATS, reads=[path, *(logs or ()), config])
     with progress_bar("Reading source") as progress:
         result = review(
             path,
@@ -79,5 +81,5 @@ def command(
             cache=not no_cache,
             progress=progress,
         )
-    emit(result, "review", chosen, output, show_all=show_all)
+    outputs.write(result, partial(render, show_all=show_all))
     exit_on_failed_gates(result.failed_gates)

@@ -3,20 +3,18 @@ import select
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from importlib import import_module
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
 from wakeline.cli import options
-from wakeline.cli.output import choose_format, emit, exit_on_failed_gates, warn
+from wakeline.cli.output import Outputs, exit_on_failed_gates, opened, warn
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
-from wakeline.core.files import replacing
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
+from wakeline.report.score import render
 
 if TYPE_CHECKING:
     from io import BufferedReader
@@ -73,14 +71,13 @@ def command(
     wakeline score logs/ --fail-on unverified_success
     ```
     """
-    from wakeline.api.inputs import protect_inputs
-    from wakeline.api.score import ScoreRequest, score_settings
-    from wakeline.api.settings import overridden
+    from wakeline.api.score import ScoreRequest
+    from wakeline.core.settings import overridden
     from wakeline.process.batch.dispatch import Dispatch
     from wakeline.process.gates import check_gates
+    from wakeline.process.settings import score_settings
 
-    chosen = choose_format(format, output, _FORMATS)
-    protect_inputs(output, [*(paths or ["~"]), outcomes, calibration, config])
+    outputs = Outputs(format, output, _FORMATS, reads=[*(paths or ()), outcomes, calibration, config])
     gates = options.split_commas(fail_on)
     check_gates(fail_under, gates)
     settings = overridden(score_settings(config, calibration), fail_under=fail_under, fail_on=gates or None)
@@ -93,14 +90,14 @@ def command(
         last=last,
         outcomes=outcomes,
         settings=settings,
-        timelines=chosen == "html",
+        timelines="html" in outputs.formats,
         cache=not no_cache,
         dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
     )
-    if chosen in _STREAMED:
-        exit_on_failed_gates(_stream(request, chosen, output, run))
+    if outputs.formats.isdisjoint(_STREAMED):
+        exit_on_failed_gates(_report(request, outputs, run, all))
     else:
-        exit_on_failed_gates(_report(request, chosen, output, run, all))
+        exit_on_failed_gates(_stream(request, outputs, run))
 
 
 def _is_piped() -> bool:
@@ -117,30 +114,32 @@ def _is_piped() -> bool:
     return False
 
 
-def _report(
-    request: "ScoreRequest", format: str, output: Path | None, run: str | None, all: bool
-) -> list[str]:
+def _report(request: "ScoreRequest", outputs: Outputs, run: str | None, all: bool) -> list[str]:
     from wakeline.process.gates import gate_failures
-    from wakeline.process.overview import select_runs
+    from wakeline.process.summary import select_runs
 
     with progress_bar("Scoring") as progress:
         result = request.collect(progress)
     if run is not None:
         result.runs = select_runs(result.runs, run)
-    emit(result, "score", format, output, all=all)
-    if format == "csv":
+    outputs.write(result, partial(render, all=all))
+    if "csv" in outputs.formats:
         _warn_of_gaps(result.skipped, result.unmatched_outcomes)
     return gate_failures(result.runs, request.settings.fail_under, request.settings.fail_on)
 
 
-def _stream(request: "ScoreRequest", format: str, output: Path | None, run: str | None) -> list[str]:
+def _stream(request: "ScoreRequest", outputs: Outputs, run: str | None) -> list[str]:
     from wakeline.process.gates import gate_failures
+    from wakeline.report.score import jsonl, parquet
 
+    if len(outputs.targets) > 1:
+        raise WakelineError("JSON Lines and Parquet are written as the runs come. Give -o once with them.")
+    ((output, format),) = outputs.targets
     if run is not None:
         raise WakelineError(f"--run does not go with {format}, which holds every run. Use --format json.")
     if format == "parquet" and output is None and sys.stdout.isatty():
         raise WakelineError("Parquet is not for a terminal. Add -o scores.parquet.")
-    write = import_module(f"wakeline.report.score.{format}").write
+    write = parquet.writer() if format == "parquet" else jsonl.write
     failures: list[str] = []
 
     def gated(runs: Iterable["Scorecard"]) -> Iterator["Scorecard"]:
@@ -149,7 +148,7 @@ def _stream(request: "ScoreRequest", format: str, output: Path | None, run: str 
             yield card
 
     with progress_bar("Scoring") as progress, request.stream(output, progress) as (tally, resumed):
-        with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
+        with opened(output) as stream:
             write(gated(tally.runs()), stream)
         gaps = tally.skipped(), tally.unmatched_outcomes()
     _warn_of_gaps(*gaps)

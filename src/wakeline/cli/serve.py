@@ -81,7 +81,7 @@ def command(
     require("serve", *_PACKAGES, purpose="wakeline serve")
 
     from wakeline.api.monitor import monitor_settings
-    from wakeline.api.score import score_settings
+    from wakeline.process.settings import score_settings
     from wakeline.server.run import serve
     from wakeline.server.settings import Secrets, serve_settings
 

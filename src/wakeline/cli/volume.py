@@ -6,9 +6,10 @@ from typer import Argument, Option
 
 from wakeline.cli.audit import Exclude, Ignore, Select
 from wakeline.cli.options import Config, Jobs, NoCache, Output, split_commas
-from wakeline.cli.output import choose_format, emit
+from wakeline.cli.output import Outputs
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
+from wakeline.report.volume import render
 
 _FORMATS = ("text", "json", "markdown", "csv", "html")
 
@@ -53,7 +54,7 @@ def command(
     """
     from wakeline.api.volume import volume
 
-    chosen = choose_format(format, output, _FORMATS)
+    outputs = Outputs(format, output, _FORMATS, reads=[*(paths or ()), groups, config])
     if group and groups:
         raise WakelineError("Give either --group or --groups.")
     with progress_bar("Auditing") as progress:
@@ -70,7 +71,7 @@ def command(
             cache=not no_cache,
             progress=progress,
         )
-    emit(result, "volume", chosen, output)
+    outputs.write(result, render)
 
 
 def _members(entries: list[str]) -> dict[str, list[str]]:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import log2
 
-from wakeline.code.catalogue import selected
 from wakeline.code.collector import collector_paused
 from wakeline.code.finding import Finding, Location
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Rule, Smell
+from wakeline.code.rules import selected
 from wakeline.code.settings import RuleSettings
 from wakeline.code.sources.kinds import path_matcher
 from wakeline.core.masking import printable

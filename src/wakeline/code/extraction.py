@@ -1,7 +1,6 @@
 """The facts of many files: from the cache where it has them, else parsed by workers."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
 
@@ -20,10 +19,6 @@ _BATCH_BYTES = 100_000
 # Less work than this is done before a pool of processes has started.
 _BATCHES_WORTH_A_POOL = 4
 _Job = tuple[str, str, bytes]  # key, dialect, content
-
-
-class _NotCached(Exception):
-    pass
 
 
 class FactStore:
@@ -66,14 +61,9 @@ class FactStore:
             keys.append(key)
 
     def _recall(self, key: str) -> bool:
-        if key not in self._known:
-            with suppress(_NotCached):
-                self._known[key] = self._cache.get_or_compute(key, ModuleFacts, _give_up)
+        if key not in self._known and (stored := self._cache.get(key, ModuleFacts)) is not None:
+            self._known[key] = stored
         return key in self._known
-
-
-def _give_up() -> ModuleFacts:
-    raise _NotCached
 
 
 def _batched(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from wakeline.code.catalogue import rules
 from wakeline.code.finding import LEVELS, SEVERITIES, Finding
+from wakeline.code.rules import rules
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.wording import counted
 

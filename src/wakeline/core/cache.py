@@ -70,6 +70,25 @@ class Cache(msgspec.Struct, frozen=True):
             _drop_old_entries(folder)
         return cls(str(folder), code_version())
 
+    def get(self, key: str, shape: type[Value]) -> Value | None:
+        """The stored value, or None."""
+        if self.folder is None:
+            return None
+        name, entry = self._entry(self.folder, key)
+        with suppress(OSError, ValueError, msgspec.DecodeError), open(entry, "rb") as stream:
+            checksum, payload = stream.read(_CHECKSUM_BYTES), stream.read()
+            if checksum == xxh3_64_digest(name + payload):
+                return msgspec.msgpack.decode(payload, type=shape)
+        return None
+
+    def put(self, key: str, value: object) -> None:
+        if self.folder is None:
+            return
+        name, entry = self._entry(self.folder, key)
+        with suppress(OSError, UnicodeError, OverflowError):
+            payload = msgspec.msgpack.encode(value)
+            _store(Path(entry), xxh3_64_digest(name + payload) + payload)
+
     def get_or_compute(
         self,
         key: str,
@@ -78,21 +97,16 @@ class Cache(msgspec.Struct, frozen=True):
         keep: Callable[[], bool] = lambda: True,
     ) -> Value:
         """The stored value, or else a fresh one, which is stored if `keep` then says so."""
-        if self.folder is None:
-            return compute()
-        name = xxh3_128_hexdigest(f"{self.version}{key}".encode())
-        entry = os.path.join(self.folder, name[:2], name)
-        with suppress(OSError, ValueError, msgspec.DecodeError), open(entry, "rb") as stream:
-            checksum, payload = stream.read(_CHECKSUM_BYTES), stream.read()
-            if checksum == xxh3_64_digest(name.encode() + payload):
-                return msgspec.msgpack.decode(payload, type=shape)
+        if (stored := self.get(key, shape)) is not None:
+            return stored
         value = compute()
-        if not keep():
-            return value
-        with suppress(OSError, UnicodeError, OverflowError):
-            payload = msgspec.msgpack.encode(value)
-            _store(Path(entry), xxh3_64_digest(name.encode() + payload) + payload)
+        if self.folder is not None and keep():
+            self.put(key, value)
         return value
+
+    def _entry(self, folder: str, key: str) -> tuple[bytes, str]:
+        name = xxh3_128_hexdigest(f"{self.version}{key}".encode())
+        return name.encode(), os.path.join(folder, name[:2], name)
 
 
 def _store(entry: Path, content: bytes) -> None:

@@ -1,27 +1,56 @@
 """Small files: read however an editor saved them, and written so that a crash never leaves half of one."""
 
 import os
+import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import webencodings
+
 from wakeline.core.errors import WakelineError, describe
+
+PathLike = str | os.PathLike[str]
+# `Path` folds the two slashes of `s3://` into one. One letter is a Windows drive.
+_URL = re.compile(r"[a-z][a-z0-9+]+:[/\\]")
 
 
 def read_saved_text(path: Path) -> str:
     """Raises UnicodeError for what is neither UTF-8 nor marked as UTF-16."""
     try:
-        raw = path.read_bytes()
+        return saved_text(path.read_bytes())
     except OSError as error:
         raise WakelineError(f"Cannot read {path}: {describe(error)}.") from error
-    return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+
+
+def saved_text(content: bytes, errors: str = "strict") -> str:
+    """UTF-8, unless a byte order mark says otherwise."""
+    text: str = webencodings.decode(content, webencodings.UTF8, errors)[0]
+    return text
+
+
+def refuse_overwriting(target: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
+    """Refuse to write `target` if it is one of `inputs`, under any name."""
+    for path in inputs:
+        if path is not None and target is not None and is_same_file(target, path):
+            raise WakelineError(f"{target} is one of the inputs. Write to another file.")
+
+
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    """Through links too. Neither has to exist yet."""
+    first, second = os.path.expanduser(first), os.path.expanduser(second)
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.isfile(first) and os.path.samefile(first, second)
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once the block has ended well."""
+    if _URL.match(str(path)):
+        raise WakelineError(f"Cannot write {path}: it is an address. Write to a local file, and upload that.")
     try:
         if path.exists() and not path.is_file():
             # A device or a pipe, such as /dev/stdout, must be written to and never replaced.

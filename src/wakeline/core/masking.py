@@ -1,7 +1,13 @@
 """Making text from a log or a repository safe to show: no secrets, no terminal escapes."""
 
 import re
+from collections.abc import Callable
+from copy import copy
 from functools import cache
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import force_setattr
 
 MASK = "[masked]"
 _SECRET_NAME = (
@@ -97,6 +103,34 @@ def names_a_secret(key: str) -> bool:
 def printable(text: str) -> str:
     """`text` without anything that a terminal would obey. Line breaks and tabs stay."""
     return text if text.isprintable() else _compiled(_ESCAPES, _UNPRINTABLE).sub("", text)
+
+
+def one_line(text: str) -> str:
+    r"""Printable `text` with each line break written as `\n`, so that a name cannot start a line."""
+    return text if text.isprintable() else _compiled("[\n\u2028\u2029]").sub(r"\\n", printable(text))
+
+
+def without_runner_commands(lines: str) -> str:
+    """CI runners obey a line that starts with `::`, or that holds `##[` or `##vso[`."""
+    if "::" not in lines and "##" not in lines:
+        return lines
+    return _compiled(r"(?m)^[ \t]*:(?=:)", r"#(?=#(?:vso)?\[)").sub(r"\g<0> ", lines)
+
+
+def rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
+    """A copy of a result with `rewrite` applied to all its text."""
+    if type(value) is str:
+        return rewrite(value)
+    if isinstance(value, Struct):
+        changed = copy(value)
+        for name in value.__struct_fields__:
+            force_setattr(changed, name, rewritten(getattr(value, name), rewrite))
+        return changed
+    if isinstance(value, dict):
+        return {rewritten(key, rewrite): rewritten(item, rewrite) for key, item in value.items()}
+    if type(value) in (list, tuple, set, frozenset):
+        return type(value)(rewritten(item, rewrite) for item in value)
+    return value
 
 
 def harmless(text: str) -> str:

@@ -1,9 +1,12 @@
+"""Input that a result leaves out."""
+
 from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from wakeline.core.masking import encodable, harmless
+from wakeline.core.masking import encodable, harmless, one_line
+from wakeline.core.wording import abridged
 
 _REASONS_SHOWN = 8
 
@@ -22,7 +25,5 @@ class Skipped(Struct, frozen=True):
 
 def first_reasons(skipped: Sequence[Skipped]) -> str:
     """Lines to end a message with, when nothing could be read."""
-    lines = [f"{entry.path}: {entry.reason}" for entry in skipped[:_REASONS_SHOWN]]
-    if len(skipped) > len(lines):
-        lines.append(f"and {len(skipped) - len(lines):,} more")
+    lines = abridged([one_line(f"{entry.path}: {entry.reason}") for entry in skipped], _REASONS_SHOWN)
     return "".join(f"\n  {line}" for line in lines)

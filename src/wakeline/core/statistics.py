@@ -9,20 +9,13 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from wakeline.core.proportions import Z_95
+
 Table = NDArray[np.float64]
 _RESAMPLES = 4000
 _CELLS_AT_ONCE = 1_000_000
 _NORMAL = NormalDist()
-_Z = _NORMAL.inv_cdf(0.975)
 _TIE = 1e-9
-
-
-def wilson(share: float, count: int) -> tuple[float, float]:
-    """The 95% interval of a share. It keeps a width where the share is 0 or 1."""
-    pull = _Z**2 / count
-    centre = share + pull / 2
-    spread = _Z * ((share * (1 - share) + pull / 4) / count) ** 0.5
-    return max(0.0, (centre - spread) / (1 + pull)), min(1.0, (centre + spread) / (1 + pull))
 
 
 def counts(table: Table) -> NDArray[np.int64]:
@@ -52,7 +45,9 @@ def interval(resampled: Table, count: int) -> tuple[float, float]:
     (the expanded percentile interval).
     """
     freedom = count - 1
-    student = _Z + (_Z**3 + _Z) / (4 * freedom) + (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / (96 * freedom**2)
+    student = (
+        Z_95 + (Z_95**3 + Z_95) / (4 * freedom) + (5 * Z_95**5 + 16 * Z_95**3 + 3 * Z_95) / (96 * freedom**2)
+    )
     tail = _NORMAL.cdf(-student * (count / freedom) ** 0.5)
     low, high = np.nanquantile(resampled, [tail, 1 - tail])
     return float(low), float(high)

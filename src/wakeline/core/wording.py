@@ -1,4 +1,25 @@
-"""Numbers as messages and reports spell them."""
+"""Numbers and lists as messages and reports spell them."""
+
+from collections.abc import Iterable, Sequence
+
+
+def and_more(count: int) -> str:
+    """What ends a list that leaves out `count` items."""
+    return f"and {count:,} more"
+
+
+def abridged(lines: Sequence[str], most: int | None) -> list[str]:
+    """The first `most` lines, and one that counts the rest."""
+    shown = list(lines[:most])
+    rest = len(lines) - len(shown)
+    return [*shown, f"… {and_more(rest)}"] if rest else shown
+
+
+def first_few(items: Iterable[object], most: int, *, total: int | None = None) -> str:
+    """`a, b and 3 more`. Give `total` where `items` holds only the first ones."""
+    names = list(map(str, items))
+    rest = (total or len(names)) - len(names[:most])
+    return ", ".join(names[:most]) + (f" {and_more(rest)}" if rest else "")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

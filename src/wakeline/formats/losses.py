@@ -1,5 +1,7 @@
 """An account of what was left out while a file was read."""
 
+from wakeline.core.wording import first_few
+
 _LINES_SHOWN = 5
 
 
@@ -31,5 +33,4 @@ class Losses:
         lines = self._lines[what]
         if not lines:
             return what if count == 1 else f"{what} ({count:,} times)"
-        more = f" and {count - len(lines):,} more" if count > len(lines) else ""
-        return f"{'line' if count == 1 else 'lines'} {', '.join(map(str, lines))}{more}: {what}"
+        return f"{'line' if count == 1 else 'lines'} {first_few(lines, len(lines), total=count)}: {what}"

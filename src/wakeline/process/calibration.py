@@ -10,7 +10,7 @@ from msgspec import Struct, field
 
 from wakeline.core import stored
 from wakeline.core.errors import WakelineError, suggest
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.rule import Detector, Evidence, Weights
 from wakeline.process.trajectory import Message, Trajectory, Turn
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from wakeline.core.errors import WakelineError, suggest
-from wakeline.process.catalogue import rules
+from wakeline.core.errors import WakelineError
+from wakeline.process.detectors import RULES
 from wakeline.process.scorecard import Scorecard
 
 _BANDS_FROM = {"warning": ("warning", "error"), "error": ("error",)}
@@ -13,9 +13,7 @@ def check_gates(fail_under: float | None, fail_on: Iterable[str]) -> None:
     """Refuse a gate that could never work, before the scoring starts."""
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise WakelineError(f"--fail-under is {fail_under:g}, but PB lies between 0 and 1. Try 0.65.")
-    for name in fail_on:
-        if name not in _BANDS_FROM and name not in rules():
-            raise WakelineError(f"Cannot fail on '{name}'. {suggest(name, [*_BANDS_FROM, *rules()])}")
+    RULES.check_gates(fail_on, _BANDS_FROM)
 
 
 def gate_failures(runs: Iterable[Scorecard], fail_under: float | None, fail_on: Collection[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from wakeline.process.calibration import FLAGGED, Calibration
-from wakeline.process.catalogue import rules
+from wakeline.process.detectors import RULES
 from wakeline.process.rule import ConductRule, Detector, Sighting, Unobservable
 from wakeline.process.scorecard import Band, Defect, Finding
 from wakeline.process.settings import RuleSettings, ScoreSettings
@@ -29,7 +29,7 @@ def judge(trajectory: Trajectory, settings: ScoreSettings, calibration: Calibrat
     kept: list[_Kept] = []
     for agent in trajectory.agents:
         viewer, is_main = Viewer(trajectory, agent, settings), agent is trajectory.main
-        for rule in (rule for rule in rules().values() if is_main or rule.subagents):
+        for rule in (rule for rule in RULES.values() if is_main or rule.subagents):
             if isinstance(rule, ConductRule):
                 kept += _conduct(rule, viewer)
                 continue

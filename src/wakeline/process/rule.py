@@ -5,11 +5,13 @@ from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
 
-from wakeline.process.scorecard import Dimension, Exemption
+from wakeline.core.rules import Manual
+from wakeline.process.scorecard import DIMENSIONS, Dimension, Exemption
 from wakeline.process.trajectory import Agent, Call, Trajectory
 
 Derived = TypeVar("Derived")
 CHARACTERS_PER_TOKEN = 4
+GROUPS = (*DIMENSIONS, "conduct")
 
 
 class View(Struct, frozen=True):
@@ -77,6 +79,10 @@ class Detector(Struct, frozen=True, kw_only=True):
     prior: Weights
     paper_threshold: float
 
+    @property
+    def group(self) -> str:
+        return self.dimension
+
 
 class ConductRule(Struct, frozen=True, kw_only=True):
     """A rule that gives findings only, and stays out of PB."""
@@ -87,9 +93,20 @@ class ConductRule(Struct, frozen=True, kw_only=True):
     limits: Mapping[str, float]
     subagents: bool
     severity: Literal["warning", "error"]
+    group: str = "conduct"
 
 
 Rule = Detector | ConductRule
+
+
+def manual_of(rule: Rule) -> Manual:
+    """The rule's docstring, and the limits that settings can change."""
+    manual = Manual.from_docstring(rule.name, f"Process: {rule.group.replace('_', ' ')}", rule.manual)
+    if not rule.limits:
+        return manual
+    defaults = "\n".join(f"{name} = {value:g}" for name, value in rule.limits.items())
+    table = f"```toml\n[score.rules.{rule.name}.limits]\n{defaults}\n```"
+    return Manual(manual.rule, manual.group, f"{manual.text}\n\nThe limits that you can tune:\n\n{table}")
 
 
 def detector(

@@ -5,7 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from wakeline.core.errors import WakelineError, suggest
-from wakeline.process.catalogue import rule_named
+from wakeline.core.files import PathLike
+from wakeline.core.settings import beside_settings, load_settings, overridden
+from wakeline.process.detectors import RULES
 from wakeline.process.gates import check_gates
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -49,7 +51,7 @@ class ScoreSettings(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for name, tuned in self.rules.items():
-            known = rule_named(name).limits
+            known = RULES.named(name).limits
             for limit in tuned.limits:
                 if limit not in known:
                     mend = suggest(limit, known) if known else "It has none."
@@ -58,3 +60,11 @@ class ScoreSettings(Struct, frozen=True, kw_only=True):
 
     def of(self, rule: str) -> RuleSettings:
         return self.rules.get(rule, _UNTUNED)
+
+
+def score_settings(config: PathLike | None, calibration: PathLike | None) -> ScoreSettings:
+    """The `[score]` table. `calibration` takes the place of the one that it names."""
+    settings = load_settings("score", ScoreSettings, config)
+    if calibration is None and settings.calibration is not None:
+        calibration = beside_settings(settings.calibration, config)
+    return overridden(settings, calibration=None if calibration is None else str(calibration))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from wakeline.core.masking import printable
+from wakeline.core.wording import abridged
 
 COMMENT_SIZE = 60_000  # bytes; GitHub refuses a comment of more than 65,536 characters
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -40,13 +41,6 @@ def prose(sentence: str) -> str:
     return " ".join(part.strip() for part in [text(parts[0]), *quoted]).strip()
 
 
-def code_block(source: str, language: str = "text") -> str:
-    """`source` in a fence that nothing inside it can close."""
-    source = printable(source).strip("\n")
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", source)), default=0))
-    return f"{fence}{language}\n{source}\n{fence}"
-
-
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]], *, right: Collection[int] = ()) -> str:
     """Cells are Markdown already: pass input through `text` or `code`. `right` holds column indexes."""
     rule = ["--:" if index in right else ":--" for index in range(len(headers))]
@@ -62,9 +56,7 @@ def details(summary: str, body: str) -> str:
 
 def folded_list(title: str, lines: Sequence[str], *, most: int = 20) -> str:
     """The first plain-text `lines` in a folded section, or nothing if there are none."""
-    items = [f"- {text(line)}" for line in lines[:most]]
-    if len(lines) > most:
-        items.append(f"- … and {len(lines) - most:,} more")
+    items = [f"- {text(line)}" for line in abridged(lines, most)]
     return details(f"{title} ({len(lines):,})", "\n".join(items)) if lines else ""
 
 

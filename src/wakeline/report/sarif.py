@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from wakeline.code.catalogue import rules as known_rules
 from wakeline.code.finding import Finding, Location
+from wakeline.code.rules import rules as known_rules
 from wakeline.core.skipped import Skipped
 from wakeline.core.version import VERSION
 from wakeline.report.json import render_json

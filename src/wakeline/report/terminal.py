@@ -1,37 +1,33 @@
 """Printing to a terminal. Strings are never read as markup, so style them with `rich.text.Text`."""
 
 import io
-import sys
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 
-from wakeline.core.masking import printable
+from wakeline.core.masking import printable, without_runner_commands
 
 _WIDEST = 110
 _FILE_WIDTH = 80
 
 
-def show(report: RenderableType) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+def for_standard_output(report: RenderableType) -> bytes:
+    """In the width, colours and encoding of standard output."""
     console = _console()
     console.width = min(console.width, _WIDEST)
-    _print(console, report)
+    return _rendered(console, report).encode(console.encoding, errors="replace")
 
 
 def as_plain_text(report: RenderableType) -> str:
-    text = io.StringIO()
-    _print(_console(file=text, width=_FILE_WIDTH, color_system=None), report)
-    return text.getvalue()
+    return _rendered(_console(file=io.StringIO(), width=_FILE_WIDTH, color_system=None), report)
 
 
 def _console(**options: Any) -> Console:
     return Console(markup=False, emoji=False, highlight=False, **options)
 
 
-def _print(console: Console, report: RenderableType) -> None:
+def _rendered(console: Console, report: RenderableType) -> str:
     """Whatever a report forgot to clean, no escape from its input reaches the terminal."""
     segments = []
     for line in console.render_lines(report, pad=False):
@@ -41,4 +37,6 @@ def _print(console: Console, report: RenderableType) -> None:
         if cleaned:
             cleaned[-1] = Segment(cleaned[-1].text.rstrip(), cleaned[-1].style)
         segments += [*cleaned, Segment.line()]
-    console.print(Segments(segments), end="")
+    with console.capture() as captured:
+        console.print(Segments(segments), end="")
+    return without_runner_commands(captured.get())

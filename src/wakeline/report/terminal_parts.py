@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wakeline.core.skipped import Skipped
-from wakeline.core.wording import counted
+from wakeline.core.wording import abridged, counted
 
 
 def heading(title: str) -> Text:
@@ -26,10 +26,7 @@ def listed(title: str, lines: Sequence[str], most: int | None = None) -> Iterato
     """A quiet list with a heading, or nothing if there are no lines."""
     if lines:
         yield heading(title)
-        shown = lines[:most]
-        yield from (indented(line, "·", "dim") for line in shown)
-        if rest := len(lines) - len(shown):
-            yield indented(f"… and {rest:,} more", style="dim")
+        yield from (indented(line, "·", "dim") for line in abridged(lines, most))
 
 
 def skipped_lines(skipped: Sequence[Skipped], most: int | None) -> Iterator[RenderableType]:

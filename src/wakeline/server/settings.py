@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from wakeline.api.settings import PathLike, beside_settings, load_settings
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
+from wakeline.core.settings import beside_settings, load_settings
 
 
 class ServeSettings(Struct, frozen=True, kw_only=True):

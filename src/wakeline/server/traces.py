@@ -5,8 +5,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from wakeline.api.traces import trace_scorecard
 from wakeline.formats.otlp import LogRecord, Span, Telemetry
+from wakeline.joins.traces import trace_scorecard
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.settings import ScoreSettings
 from wakeline.server.refusal import Refusal

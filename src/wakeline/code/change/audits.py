@@ -2,11 +2,11 @@
 
 import msgspec
 
-from wakeline.code.catalogue import rules
 from wakeline.code.engine import find
 from wakeline.code.finding import Finding
 from wakeline.code.module import Module
 from wakeline.code.project import Project
+from wakeline.code.rules import rules
 from wakeline.code.sources.tree import Tree
 from wakeline.core.cache import Cache, content_key
 

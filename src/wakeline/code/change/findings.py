@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import asdict
 
-from wakeline.code.catalogue import rules
 from wakeline.code.change.change import Change
 from wakeline.code.change.cycles import has_spread, way_round
 from wakeline.code.change.result import ChangedFinding, Effect
@@ -13,6 +12,7 @@ from wakeline.code.change.sightings import CLONE, CONTRACT, CYCLE, Sighting
 from wakeline.code.change.signature import has_grown
 from wakeline.code.finding import Finding, Location
 from wakeline.code.graphs.imports import locations, spelled
+from wakeline.code.rules import rules
 
 _ORDER = {"introduced": 0, "worsened": 1, "fixed": 2}
 Links = dict[Sighting, list[Sighting]]

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from wakeline.code.catalogue import rules
 from wakeline.code.change.result import ChangedFinding, Signature, Verdict
 from wakeline.code.change.sightings import CONTRACT
 from wakeline.code.finding import LEVELS, SEVERITIES
 from wakeline.code.gates import gate_failures
+from wakeline.code.rules import rules
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.wording import counted
 

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
 from wakeline.code import contracts
-from wakeline.code.catalogue import rules
 from wakeline.code.graphs.imports import locations, spelled
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.code.rules import rules
 from wakeline.code.settings import Contract, RuleSettings
 from wakeline.core.errors import WakelineError, suggest
 

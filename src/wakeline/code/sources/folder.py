@@ -11,6 +11,7 @@ from wakeline.code.sources.ignores import Ignores
 from wakeline.code.sources.kinds import INSTALLED, PYTHON_MANIFESTS, dialect_of, is_config, is_relevant
 from wakeline.code.sources.tree import Commits, SourceFile, Tree, is_within
 from wakeline.core.errors import WakelineError, describe
+from wakeline.core.settings import settings_file_in
 from wakeline.core.skipped import Skipped
 
 
@@ -26,10 +27,7 @@ def project_top(paths: Sequence[Path]) -> Path:
 
 
 def _is_top(folder: Path) -> bool:
-    with suppress(OSError):
-        if b"[tool.wakeline" in (folder / "pyproject.toml").read_bytes():
-            return True
-    return os.path.exists(folder / ".git") or os.path.exists(folder / "wakeline.toml")
+    return os.path.exists(folder / ".git") or settings_file_in(folder) is not None
 
 
 def _has_manifest(folder: Path) -> bool:

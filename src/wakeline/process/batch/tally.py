@@ -8,8 +8,8 @@ from wakeline.core.errors import WakelineError
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.process.batch.scorer import Scored
 from wakeline.process.loading import Identity, duplicates, graded_captures
-from wakeline.process.outcomes import OutcomeTable
 from wakeline.process.outcomes.entries import Entry
+from wakeline.process.outcomes.table import OutcomeTable
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.totals import with_outcome
 

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from wakeline.core import statistics
+from wakeline.core.proportions import wilson
 from wakeline.core.statistics import Table
 from wakeline.process.comparison.ground import Tasks
 from wakeline.process.comparison.result import Estimate, Measure
@@ -80,7 +81,7 @@ def estimates(sample: Sample, measures: Sequence[Measure]) -> dict[str, Estimate
     for measure, mean, count, draws in columns:
         bounds = None
         if measure.share and count:
-            bounds = statistics.wilson(mean, count)
+            bounds = wilson(mean, count)
         elif count >= FEWEST_FOR_INTERVAL:
             bounds = statistics.interval(draws, count)
         found[measure.name] = Estimate(value=figure(mean), interval=rounded(bounds), tasks=int(count))

@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import chain, filterfalse, groupby, repeat
 
 from wakeline.core.masking import excerpt
+from wakeline.core.wording import and_more
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.steps.history import History, exemptions
@@ -131,7 +132,7 @@ def _what_happened(loop: Loop, period: int) -> str:
             return f"{file_name(first.changed[0])} was written anew {times} times without being run"
         case Rut.GROPING:
             return f"{times} variants of {name_of(first)} failed or found nothing"
-    others = f" and {period - 1} more" if period > 1 else ""
+    others = f" {and_more(period - 1)}" if period > 1 else ""
     return f"{name_of(first)}{others} went round {times} times with the same results"
 
 

@@ -2,9 +2,9 @@
 
 from wakeline.core.masking import excerpt
 from wakeline.formats.json_document import OPENING
-from wakeline.process.outcomes import is_sidecar
+from wakeline.process.outcomes.beside import is_sidecar
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.kinship import is_companion
-from wakeline.process.readers.source import Source
 
 _KEYS_SHOWN = 5
 _SIDECAR_NAMES = ("-session.json", "state.json", "grade.json")

@@ -9,8 +9,8 @@ from pathlib import Path
 from wakeline.core.skipped import Skipped
 from wakeline.process.loading.job import Job
 from wakeline.process.loading.walking import Entry, walk
-from wakeline.process.readers.builder import is_real_id
-from wakeline.process.readers.clipping import digest
+from wakeline.process.readers.base.builder import is_real_id
+from wakeline.process.readers.base.clipping import digest
 from wakeline.process.readers.kinship import Kin, kin_of, nearby_places
 
 # A log is compared with this many of the logs that open like it, so that time stays linear.

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from wakeline.process.readers.builder import is_random_id, output_tokens
-from wakeline.process.readers.clipping import digest
+from wakeline.process.readers.base.builder import is_random_id, output_tokens
+from wakeline.process.readers.base.clipping import digest
 from wakeline.process.trajectory import Agent, Call, Compaction, Event, Message, Status, Turn
 
 

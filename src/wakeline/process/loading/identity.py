@@ -8,8 +8,8 @@ from itertools import groupby
 from msgspec import Struct
 
 from wakeline.process.loading.history import marks, settled_marks
-from wakeline.process.readers.builder import is_random_id
-from wakeline.process.readers.clipping import digest
+from wakeline.process.readers.base.builder import is_random_id
+from wakeline.process.readers.base.clipping import digest
 from wakeline.process.trajectory import Outcome, Trajectory, Turn
 
 _GLOBAL_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|ses_[0-9a-f]{12}\w{14}")

@@ -8,10 +8,10 @@ import msgspec
 
 from wakeline.core.errors import WakelineError
 from wakeline.process.loading.walking import files_under
-from wakeline.process.outcomes import outcome_files
+from wakeline.process.outcomes.beside import outcome_files
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.reader import Reader
 from wakeline.process.readers.registry import built_in, reader_for
-from wakeline.process.readers.source import Source
 
 STANDARD_INPUT = "-"
 

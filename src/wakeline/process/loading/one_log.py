@@ -10,10 +10,10 @@ from wakeline.core.wording import counted
 from wakeline.process.loading.diagnosis import why_unread
 from wakeline.process.loading.history import has_work
 from wakeline.process.loading.job import Job
-from wakeline.process.outcomes import attach_outcome
+from wakeline.process.outcomes.beside import attach_outcome
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.kinship import is_harness_helper
 from wakeline.process.readers.reader import NoRunError, Reader
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 

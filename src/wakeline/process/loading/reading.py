@@ -10,7 +10,7 @@ from wakeline.process.loading.job import Job
 from wakeline.process.loading.one_log import read_log, reason_for
 from wakeline.process.loading.planning import Input, plan
 from wakeline.process.operations import annotate
-from wakeline.process.readers.builder import is_random_id, is_real_id
+from wakeline.process.readers.base.builder import is_random_id, is_real_id
 from wakeline.process.readers.delegation import adopt
 from wakeline.process.readers.kinship import kin_of, may_be_forks
 from wakeline.process.trajectory import Trajectory

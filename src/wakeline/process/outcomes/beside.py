@@ -10,11 +10,11 @@ from wakeline.formats.json_values import decode
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.locations import is_remote
 from wakeline.process.outcomes.entries import NoVerdict, entries_of
+from wakeline.process.outcomes.parse import of_record, of_reward
 from wakeline.process.outcomes.sidecars import bare_name, reports_beside, trial_files
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.loose import mapping, string
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Outcome, Trajectory
-from wakeline.process.verdicts import of_record, of_reward
 
 _MARKS = (
     {"trial_name"},

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from wakeline.core.masking import excerpt
 from wakeline.formats.tables import find_column
+from wakeline.process.outcomes.parse import of_record, verdict
 from wakeline.process.readers.loose import mapping
 from wakeline.process.trajectory import Outcome
-from wakeline.process.verdicts import of_record, verdict
 
 RUN_FIELDS = ("path", "log", "file", "trajectory", "trial_name", "run_id", "session_id", "run", "id")
 TASK_FIELDS = ("task_name", "task", "task_id", "instance_id", "instance", "problem_id", "problem", "name")

@@ -24,7 +24,7 @@ from wakeline.process.outcomes.entries import (
     entry_of,
 )
 from wakeline.process.outcomes.sidecars import bare_name
-from wakeline.process.readers.source import Source
+from wakeline.process.readers.base.source import Source
 
 _EXPECTED = "Give each row a task, run or path, and an outcome such as pass, fail, true or 0."
 _FOLDERS_NAMED_AFTER_RUNS = 3

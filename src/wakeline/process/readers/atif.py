@@ -6,13 +6,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from wakeline.formats.limits import UnreadableError
+from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.atif_steps import Steps, results_of
-from wakeline.process.readers.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.chat import set_tools
 from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, named_by_content, string
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Compaction, Trajectory
-from wakeline.process.verdicts import of_record
 
 _DEEPEST_DELEGATION = 20
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from wakeline.formats.json_values import parse
 from wakeline.formats.losses import Losses
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import AgentBuilder
 from wakeline.process.readers.chat import Request, set_usage
 from wakeline.process.readers.conversation import written_call
 from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, string, whole_number

@@ -6,12 +6,12 @@ from typing import Any
 
 from wakeline.formats.json_values import parse
 from wakeline.formats.times import epoch
+from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.atif import run_of
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.loose import Record, dig, mapping, mappings, string
 from wakeline.process.readers.mini_swe_agent import SUBMITS
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Call, Status, Trajectory
-from wakeline.process.verdicts import of_record
 
 _CUT = re.compile(r"\.\.\.\(\+(\d{1,12}) chars\)\Z")
 _TEXT_FIELD = re.compile(r'"(\w+)":\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\[^u])*)')

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from wakeline.process.readers.clipping import digest
+from wakeline.process.readers.base.clipping import digest
 
 _MEDIA = frozenset({"image", "image_url", "input_image", "document", "audio", "input_audio", "file"})
 _NOT_TEXT = frozenset({"tool_use", "tool_result", "thinking", "redacted_thinking", "reasoning"})

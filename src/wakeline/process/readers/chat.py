@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from wakeline.formats.losses import Losses
+from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import AgentBuilder
 from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, string
 from wakeline.process.trajectory import Trajectory, Turn
 

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct, field
 
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import RunBuilder, is_real_id
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder, is_real_id
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn
 
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)

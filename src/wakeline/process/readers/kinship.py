@@ -16,10 +16,10 @@ from wakeline.formats.limits import UnreadableError
 from wakeline.formats.locations import open_for_peeking
 from wakeline.formats.losses import Losses
 from wakeline.formats.text import utf8_chunks
-from wakeline.process.readers.builder import is_real_id
-from wakeline.process.readers.clipping import digest
+from wakeline.process.readers.base.builder import is_real_id
+from wakeline.process.readers.base.clipping import digest
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.codex.records import Header
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory, Turn
 
 _HARNESS_AGENTS = ("acompact-", "aprompt_suggestion-", "aside_question-")

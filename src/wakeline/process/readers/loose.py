@@ -3,7 +3,7 @@
 from typing import Any
 
 from wakeline.formats.losses import Losses
-from wakeline.process.readers.clipping import digest
+from wakeline.process.readers.base.clipping import digest
 from wakeline.process.trajectory import Call, Trajectory, Turn
 
 Record = dict[str, Any]

@@ -6,14 +6,14 @@ from typing import Any
 
 from wakeline.formats.json_values import decode, parse
 from wakeline.formats.times import epoch
+from wakeline.process.outcomes.parse import of_record
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder
 from wakeline.process.readers.chat import set_tools
 from wakeline.process.readers.conversation import MESSAGE_BODIES, Conversation, is_message
 from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, named_by_content, string
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
-from wakeline.process.verdicts import of_record
 
 _LISTS = ("messages", "traj", "trajectory", "conversation", "history", "input", "output")
 _TELLING_FIELDS = frozenset(

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from wakeline.formats.times import epoch
-from wakeline.process.readers.builder import AgentBuilder, RunBuilder
+from wakeline.process.outcomes.parse import of_record
+from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.chat import Request, Said, reply, reply_in, said_in, set_usage
 from wakeline.process.readers.loose import (
     Record,
@@ -17,9 +19,7 @@ from wakeline.process.readers.loose import (
     whole_number,
 )
 from wakeline.process.readers.results import first_unanswered, judged, settle
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Call, Trajectory
-from wakeline.process.verdicts import of_record
 
 SUBMITS = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n|<mswea_bash_command>")

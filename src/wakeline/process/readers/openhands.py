@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from wakeline.formats.times import epoch
+from wakeline.process.outcomes.parse import of_record, of_reward
+from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import AgentBuilder, RunBuilder
 from wakeline.process.readers.chat import Request, reply_in, set_tools, set_usage
 from wakeline.process.readers.loose import (
     Record,
@@ -18,9 +20,7 @@ from wakeline.process.readers.loose import (
     whole_number,
 )
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory
-from wakeline.process.verdicts import of_record, of_reward
 
 _BOOKKEEPING = ("null", "recall", "condensation_request", "agent_state_changed", "start", "initialize")
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell"}

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wakeline.formats.limits import UnreadableError
-from wakeline.process.readers.builder import RunBuilder
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.loose import Record, dig, mapping, named_by_content, string
 from wakeline.process.readers.openhands_sdk import add_events
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 _STATE = "base_state.json"

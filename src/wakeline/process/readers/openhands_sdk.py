@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder
 from wakeline.process.readers.chat import reply, request_in, said_in, set_tools, set_usage
 from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, string, whole_number
 from wakeline.process.readers.openhands import evaluated, runs_in
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn
 
 _HOLDERS = ("history", "items", "events")

@@ -8,15 +8,15 @@ from wakeline.formats import genai, otlp
 from wakeline.formats.genai_messages import tool_definitions
 from wakeline.formats.json_values import decode
 from wakeline.formats.otlp import Span, SpanEvent
-from wakeline.process.readers.builder import RunBuilder
+from wakeline.process.outcomes.parse import of_record
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.chat import set_tools
 from wakeline.process.readers.loose import string
 from wakeline.process.readers.otel_events import SpanEvents
 from wakeline.process.readers.otel_tree import Tree
 from wakeline.process.readers.reader import NoRunError
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import MAIN, Trajectory
-from wakeline.process.verdicts import of_record
 
 
 def recognises(source: Source) -> bool:

@@ -5,8 +5,8 @@ from typing import Any
 from wakeline.formats import genai
 from wakeline.formats.genai_messages import input_messages, output_messages, output_text
 from wakeline.formats.otlp import Span
+from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import AgentBuilder
 from wakeline.process.readers.chat import Request, Said, said_in
 from wakeline.process.readers.loose import mapping, string
 from wakeline.process.readers.otel_tree import Step

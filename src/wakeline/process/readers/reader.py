@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from wakeline.formats.limits import UnreadableError
-from wakeline.process.readers.source import Source
+from wakeline.process.readers.base.source import Source
 from wakeline.process.trajectory import Trajectory
 
 

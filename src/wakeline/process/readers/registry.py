@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import cast
 
 from wakeline.core.plugins import plugins
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.known import FILE_READERS, FOLDER_READERS, PLUG_INS
 from wakeline.process.readers.reader import Reader
-from wakeline.process.readers.source import Source
 
 
 def built_in(name: str) -> Reader:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from wakeline.formats.json_values import parse
-from wakeline.process.readers.builder import AgentBuilder
+from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.loose import dig, string, whole_number
 from wakeline.process.trajectory import Call, Status
 

@@ -8,13 +8,13 @@ from msgspec import Raw, Struct
 
 from wakeline.core.wording import counted
 from wakeline.formats.json_values import decode, parse
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder
 from wakeline.process.readers.chat import Request, said_in
 from wakeline.process.readers.conversation import Conversation
 from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, named_by_content, string
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 _ON_THE_OPEN_FILE = ("edit", "insert", "goto", "scroll_up", "scroll_down")

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from wakeline.formats.json_values import decode
 from wakeline.formats.limits import UnreadableError
-from wakeline.process.readers.source import Source
+from wakeline.process.readers.base.source import Source
 from wakeline.process.stored_run import SCHEMA, StoredRun
 from wakeline.process.trajectory import Call, Trajectory
 

@@ -12,7 +12,7 @@ from wakeline.core.executor import LocalExecutor, available_cores
 from wakeline.core.masking import excerpt
 from wakeline.core.progress import Progress
 from wakeline.process.calibration import context_of
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.loading.reading import read_runs
 from wakeline.process.rule import Evidence
 from wakeline.process.settings import ScoreSettings

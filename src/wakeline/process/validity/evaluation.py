@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 from wakeline.process.calibration import FLAGGED, Calibration
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.rule import Detector
 from wakeline.process.validity.cases import Case, labellers
 from wakeline.process.validity.fitting import ENOUGH_TO_LEAVE_A_PRIOR, logistic_mode, sigmoid

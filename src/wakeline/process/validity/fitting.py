@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from wakeline.process.calibration import Calibration, DefectModel, features_of, is_cleared
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.rule import Detector, Weights
 from wakeline.process.validity.cases import Case, labellers
 from wakeline.process.validity.metrics import Floats

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from wakeline.core.errors import WakelineError, describe, suggest
 from wakeline.formats.losses import Losses
 from wakeline.formats.text import utf8_chunks
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 
 JUDGEMENTS = ("present", "absent", "exempt", "unobservable")
 LABELS_SCHEMA = "wakeline.labels/1"

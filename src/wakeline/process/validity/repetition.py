@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from wakeline.process.calibration import FLAGGED, Calibration
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.validity.cases import Case
 from wakeline.process.validity.metrics import Sample, figures
 from wakeline.process.validity.results import RepeatMiss, Repetition

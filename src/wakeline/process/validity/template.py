@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from wakeline.process.catalogue import detectors
+from wakeline.process.detectors import detectors
 from wakeline.process.scoring import title_of
 from wakeline.process.trajectory import Trajectory
 from wakeline.process.validity.labels import LABELS_SCHEMA

@@ -3,7 +3,7 @@
 from functools import partial
 
 from wakeline.code.audit import Audit
-from wakeline.code.catalogue import rules
+from wakeline.code.rules import rules
 from wakeline.report.audit.dependency_map import DependencyMap
 from wakeline.report.audit.size_map import size_map
 from wakeline.report.audit.wording import TOP, counts_by_rule, headline, notes, place, what_was_read

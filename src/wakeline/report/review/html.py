@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from wakeline.api.review_result import Review
+from wakeline.joins.review_result import Review
 from wakeline.report.page.render import render_page
 from wakeline.report.review import wording
 from wakeline.report.score import wording as run_wording

@@ -1,8 +1,8 @@
 """A review as Markdown that fits a pull request comment."""
 
-from wakeline.api.review_result import Review
 from wakeline.code.change.result import ChangedFinding
 from wakeline.core.masking import excerpt
+from wakeline.joins.review_result import Review
 from wakeline.process.scorecard import Scorecard
 from wakeline.report import markdown as md
 from wakeline.report.review import wording

@@ -2,8 +2,8 @@
 
 from msgspec import to_builtins
 
-from wakeline.api.review_result import Review
 from wakeline.code.change.result import ChangedFinding
+from wakeline.joins.review_result import Review
 from wakeline.report.sarif import Json, sarif
 
 

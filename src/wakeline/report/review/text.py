@@ -6,8 +6,8 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from wakeline.api.review_result import Review
 from wakeline.code.change.result import ChangedFinding
+from wakeline.joins.review_result import Review
 from wakeline.process.scorecard import Scorecard
 from wakeline.report.review import wording
 from wakeline.report.score.wording import name_of, place_of, short_id

@@ -2,12 +2,12 @@
 
 import posixpath
 
-from wakeline.api.review_result import Review
 from wakeline.code.change.refs import Revision
 from wakeline.code.change.result import ChangedFinding, Effect, NewCycle, TouchedModule, WrittenBy
 from wakeline.code.finding import Finding, Location
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
+from wakeline.joins.review_result import Review
 from wakeline.process import scorecard
 from wakeline.report.score.wording import facts_of, outcome_of, short_id
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import compact, counted
-from wakeline.process.overview import habits, overview
 from wakeline.process.scorecard import Scorecard, Scores
+from wakeline.process.summary import habits, overview
 from wakeline.report.page.render import render_page
 from wakeline.report.score import wording
 from wakeline.report.score.run_view import SCRIPTS, STYLES, run_views

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from wakeline.core.wording import compact, counted
-from wakeline.process.overview import Overview, habits, overview
 from wakeline.process.scorecard import Finding, Scorecard, Scores
+from wakeline.process.summary import Overview, habits, overview
 from wakeline.report import markdown as md
 from wakeline.report.numbers import decimal
 from wakeline.report.score import wording

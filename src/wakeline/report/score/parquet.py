@@ -1,7 +1,7 @@
 """The columns of the CSV report, and the whole scorecard as JSON in one more."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
@@ -12,13 +12,17 @@ from wakeline.core.extras import require
 from wakeline.process.scorecard import Scorecard
 from wakeline.report.score.csv import column_type, flat_row
 
-require("tables", "duckdb", purpose="Writing Parquet")
-
 _SQL_TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN"}
 _ROW_GROUP = 2048
 
 
-def write(runs: Iterable[Scorecard], stream: BinaryIO) -> None:
+def writer() -> Callable[[Iterable[Scorecard], BinaryIO], None]:
+    """Fails before any work is done if DuckDB is missing."""
+    require("tables", "duckdb", purpose="Writing Parquet")
+    return _write
+
+
+def _write(runs: Iterable[Scorecard], stream: BinaryIO) -> None:
     import duckdb
 
     with TemporaryDirectory(prefix="wakeline-") as folder:

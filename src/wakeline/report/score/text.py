@@ -8,8 +8,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wakeline.core.wording import compact, counted
-from wakeline.process.overview import Habit, Overview, habits, overview
 from wakeline.process.scorecard import Scorecard, Scores
+from wakeline.process.summary import Habit, Overview, habits, overview
 from wakeline.report.numbers import decimal
 from wakeline.report.score import wording
 from wakeline.report.score.text_run import OUTCOME_STYLES, run_report, signed

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from wakeline.core.masking import excerpt
-from wakeline.core.wording import compact, counted
-from wakeline.process.overview import Overview
+from wakeline.core.wording import and_more, compact, counted
 from wakeline.process.scorecard import Finding, Scorecard
+from wakeline.process.summary import Overview
 from wakeline.process.trajectory import MAIN
 
 SIGNS = {"error": "✕", "warning": "▲", "none": "•", "unobservable": "○"}
@@ -112,4 +112,4 @@ def _ranges(numbers: Sequence[int]) -> str:
         spans += [span] if len(span) > 2 else [[number] for number in span]
     shown = ", ".join(f"{span[0]}–{span[-1]}" if span[1:] else str(span[0]) for span in spans[:_MOST_RANGES])
     rest = sum(map(len, spans[_MOST_RANGES:]))
-    return f"{shown} and {rest:,} more" if rest else shown
+    return f"{shown} {and_more(rest)}" if rest else shown

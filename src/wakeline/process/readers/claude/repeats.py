@@ -1,8 +1,8 @@
 """Lines that a file holds twice, as after a resume or a concatenation."""
 
-from wakeline.process.readers.builder import is_real_id
+from wakeline.process.readers.base.builder import is_real_id
+from wakeline.process.readers.base.clipping import digest
 from wakeline.process.readers.claude.records import Line
-from wakeline.process.readers.clipping import digest
 
 _UUID_LENGTH = 36
 

@@ -8,8 +8,9 @@ from msgspec import Raw, Struct, field
 from wakeline.formats.json_values import bracket, decode
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder
 from wakeline.process.readers.claude.records import Attachment, Body, Line
 from wakeline.process.readers.claude.repeats import Repeats
 from wakeline.process.readers.claude.texts import is_injected
@@ -17,7 +18,6 @@ from wakeline.process.readers.claude.thread import Thread
 from wakeline.process.readers.delegation import first_message, link_by_prompt
 from wakeline.process.readers.kinship import subagent_id
 from wakeline.process.readers.reader import NoRunError
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import MAIN, Snapshot, Trajectory
 
 _QODER_TYPES = frozenset(

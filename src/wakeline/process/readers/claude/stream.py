@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from wakeline.formats.times import epoch
-from wakeline.process.readers.builder import RunBuilder
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.claude.records import Body, StreamLine
 from wakeline.process.readers.claude.repeats import Repeats
 from wakeline.process.readers.claude.thread import Thread
 from wakeline.process.readers.reader import NoRunError
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import MAIN, Call, Trajectory, Turn
 
 _PASSING = frozenset(

@@ -4,8 +4,8 @@ import re
 from sys import intern
 
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import AgentBuilder, is_random_id, is_real_id
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import AgentBuilder, is_random_id, is_real_id
 from wakeline.process.readers.claude.records import Block, Body, Boundary, Line, Usage
 from wakeline.process.readers.claude.texts import INTERRUPT, as_typed, failure, is_injected
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Turn

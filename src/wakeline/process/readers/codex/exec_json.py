@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder
 from wakeline.process.readers.codex.records import Usage
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Call, Status, Trajectory, Turn
 
 _TYPES = (

@@ -3,7 +3,7 @@
 import re
 
 from wakeline.formats.times import epoch
-from wakeline.process.readers.builder import is_real_id
+from wakeline.process.readers.base.builder import is_real_id
 from wakeline.process.readers.codex.records import Header, Item, Line
 
 _UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")

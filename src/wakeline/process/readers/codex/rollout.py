@@ -8,12 +8,12 @@ from msgspec import Raw
 from wakeline.formats.json_values import bracket, decode
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import RunBuilder, is_real_id
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder, is_real_id
 from wakeline.process.readers.codex.records import Header, Item, Line, TokenCount, Usage
 from wakeline.process.readers.codex.replay import Replay
 from wakeline.process.readers.codex.thread import Thread
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Compaction, Interrupt, Trajectory
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import ClassVar
 
+from wakeline.process.readers.base.builder import AgentBuilder, is_random_id, is_real_id
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import AgentBuilder, is_random_id, is_real_id
 from wakeline.process.readers.codex.outputs import Output, read_output
 from wakeline.process.readers.codex.records import Item, Usage
 from wakeline.process.trajectory import Call, Snapshot, Status, Turn

@@ -12,10 +12,10 @@ from typing import TypeVar
 from wakeline.formats.json_values import decode
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.sqlite import read_only
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Entry, Part, Session, Times
 from wakeline.process.readers.opencode.store import read_store, top_sessions
 from wakeline.process.readers.reader import NoRunError
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 Row = TypeVar("Row", Entry, Part)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from msgspec import Raw, Struct, field
 
 from wakeline.formats.json_values import bracket, decode
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.loose import dig
 from wakeline.process.readers.opencode.records import Entry, Part, Session
 from wakeline.process.readers.opencode.session import read_session
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 

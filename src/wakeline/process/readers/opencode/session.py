@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import Literal
 
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.builder import RunBuilder
 from wakeline.process.readers.opencode.records import Entry, Metadata, Part, Session, Tokens
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Compaction, Interrupt, Snapshot, Status, Trajectory, Turn
 
 _FORK_TITLE = re.compile(r"\(fork #\d+\)$")

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from wakeline.core.errors import describe
 from wakeline.formats.limits import UnreadableError
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Entry, Part, Session
 from wakeline.process.readers.opencode.store import read_store, top_sessions
 from wakeline.process.readers.reader import NoRunError
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 Record = TypeVar("Record", Session, Entry, Part)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.delegation import adopt
 from wakeline.process.readers.opencode.records import Entry, Session
 from wakeline.process.readers.opencode.session import read_session
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from wakeline.formats.times import epoch
+from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Part, Session
 from wakeline.process.readers.opencode.session import SessionReader
-from wakeline.process.readers.source import Source
 from wakeline.process.trajectory import Trajectory
 
 _PART_TYPES = {"step_start": "step-start", "step_finish": "step-finish", "tool_use": "tool"}

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from wakeline.api.authorship.claims import Claim, Sheet, believed, claim
-from wakeline.api.authorship.drafts import drafts_of
-from wakeline.api.authorship.logs import Logs
-from wakeline.api.authorship.passages import Passage, Passages
-from wakeline.api.review_result import Review
 from wakeline.code.change.change import Change
 from wakeline.code.finding import Location
+from wakeline.joins.authorship.claims import Claim, Sheet, believed, claim
+from wakeline.joins.authorship.drafts import drafts_of
+from wakeline.joins.authorship.logs import Logs
+from wakeline.joins.authorship.passages import Passage, Passages
+from wakeline.joins.review_result import Review
 
 
 def trace(review: Review, change: Change, logs: Logs) -> None:

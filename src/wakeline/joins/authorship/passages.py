@@ -5,12 +5,12 @@ from functools import cache
 
 from msgspec import Struct
 
-from wakeline.api.authorship.words import Alphabet, longest_match
 from wakeline.code.change.change import Change
 from wakeline.code.finding import Location
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.sources.text import decode_text
+from wakeline.joins.authorship.words import Alphabet, longest_match
 
 # A line with this many words around it unchanged was there before, however it is wrapped.
 _SAME_STRETCH = 8

@@ -4,18 +4,18 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from wakeline.api.review_result import LogCoverage
-from wakeline.api.score import score_settings
-from wakeline.api.settings import PathLike
 from wakeline.code.change.result import WrittenBy
 from wakeline.code.sources.git import Repository
 from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress
 from wakeline.core.skipped import Skipped
+from wakeline.joins.review_result import LogCoverage
 from wakeline.process.calibration import load_calibration
 from wakeline.process.loading import Job, discover, load, plan
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.scoring import score_run
+from wakeline.process.settings import score_settings
 from wakeline.process.trajectory import Trajectory
 
 AUTO = "auto"

@@ -8,8 +8,8 @@ from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 from wakeline.formats.json_values import parse
 from wakeline.formats.limits import UNKNOWN_RECORDS, UnreadableError
-from wakeline.process.readers.clipping import Clipper, digest
-from wakeline.process.readers.source import Source
+from wakeline.process.readers.base.clipping import Clipper, digest
+from wakeline.process.readers.base.source import Source
 from wakeline.process.trajectory import (
     MAIN,
     Agent,

@@ -9,10 +9,9 @@ import msgspec
 from msgspec import inspect
 
 from wakeline.core.errors import WakelineError, suggest
-from wakeline.core.files import read_saved_text
+from wakeline.core.files import PathLike, read_saved_text, saved_text
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
-PathLike = str | os.PathLike[str]
 SECTIONS = ("score", "audit", "review", "monitor", "serve")
 
 
@@ -61,19 +60,25 @@ def as_list(paths: PathLike | Iterable[PathLike]) -> list[PathLike]:
 def find_settings_file(start: Path | None = None) -> Path | None:
     here = (start or Path()).absolute()
     for folder in (here, *here.parents):
-        if os.path.isfile(own := folder / "wakeline.toml"):
-            return own
-        if _mentions_wakeline(shared := folder / "pyproject.toml") and _read(shared) is not None:
-            return shared
+        if found := settings_file_in(folder):
+            return found
         if os.path.exists(folder / ".git"):
             break
     return None
 
 
+def settings_file_in(folder: Path) -> Path | None:
+    """The folder's own `wakeline.toml`, or its `pyproject.toml` if that has `[tool.wakeline]`."""
+    if os.path.isfile(own := folder / "wakeline.toml"):
+        return own
+    shared = folder / "pyproject.toml"
+    return shared if _mentions_wakeline(shared) and _read(shared) is not None else None
+
+
 def _mentions_wakeline(path: Path) -> bool:
     """Another project's broken pyproject.toml is no reason to stop."""
     try:
-        return b"wakeline" in path.read_bytes()
+        return "wakeline" in saved_text(path.read_bytes(), "replace")
     except OSError:
         return False
 
@@ -85,6 +90,8 @@ def _read(path: Path) -> dict[str, Any] | None:
         document = tomllib.loads(read_saved_text(path))
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise WakelineError(f"{path} is not valid TOML: {error}.") from error
+    except RecursionError:
+        raise WakelineError(f"{path} is nested too deeply to be a settings file.") from None
     tools = document.get("tool")
     if isinstance(tools, dict) and isinstance(tables := tools.get("wakeline"), dict):
         return tables

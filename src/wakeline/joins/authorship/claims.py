@@ -5,13 +5,13 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from wakeline.api.authorship.drafts import Author, Draft
-from wakeline.api.authorship.passages import Passage
-from wakeline.api.authorship.words import Alphabet, longest_match
 from wakeline.code.change.result import WrittenBy
 from wakeline.core.masking import excerpt
+from wakeline.joins.authorship.drafts import Author, Draft
+from wakeline.joins.authorship.passages import Passage
+from wakeline.joins.authorship.words import Alphabet, longest_match
 from wakeline.process.loading import Job
-from wakeline.process.readers.builder import is_real_id
+from wakeline.process.readers.base.builder import is_real_id
 from wakeline.process.trajectory import MAIN, Trajectory
 
 _SHORTEST_MATCH = 4  # words

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from wakeline.api.authorship.words import words
 from wakeline.code.sources.kinds import dialect_of
+from wakeline.joins.authorship.words import words
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import Call, Event, Message, Status, Trajectory, Turn
 

@@ -1,0 +1,11 @@
+"""Shares and their uncertainty, without NumPy."""
+
+Z_95 = 1.959963984540054  # the normal quantile of a two-sided 95% interval
+
+
+def wilson(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval of a share. It keeps a width where the share is 0 or 1."""
+    pull = Z_95**2 / count
+    centre = share + pull / 2
+    spread = Z_95 * ((share * (1 - share) + pull / 4) / count) ** 0.5
+    return max(0.0, (centre - spread) / (1 + pull)), min(1.0, (centre + spread) / (1 + pull))

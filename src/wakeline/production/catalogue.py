@@ -1,6 +1,0 @@
-from wakeline.core.rules import Manual
-from wakeline.production.monitors.known import MONITORS
-
-
-def manuals() -> list[Manual]:
-    return [Manual.from_docstring(monitor.rule, "Production", monitor.__doc__) for monitor in MONITORS]
