@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wakeline.api.probe import probe
     from wakeline.api.review import review
     from wakeline.api.score import score
-    from wakeline.production.event import Event
+    from wakeline.production.model.event import Event
 
 __version__ = VERSION
 __all__ = [
@@ -30,7 +30,7 @@ __all__ = [
 
 # Imported on first use, so that one command does not pay for the others.
 _HOMES = {
-    "Event": "wakeline.production.event",
+    "Event": "wakeline.production.model.event",
     "Monitor": "wakeline.api.monitor",
     "audit": "wakeline.api.audit",
     "compare": "wakeline.api.compare",

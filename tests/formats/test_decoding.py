@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from msgspec import Struct
 
 from wakeline.formats import limits
+from wakeline.formats.dates import epoch
 from wakeline.formats.json_document import split_documents, whole
 from wakeline.formats.json_values import decode
 from wakeline.formats.jsonl import numbered_lines, read_lines
 from wakeline.formats.limits import MIB, UnreadableError
 from wakeline.formats.losses import Losses
 from wakeline.formats.text import utf8_chunks
-from wakeline.formats.times import epoch
 
 
 class Row(Struct):

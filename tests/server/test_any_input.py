@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.server import traffic
-from wakeline.production.event import FIELDS
+from wakeline.production.model.event import FIELDS
 
 NUMBERS = count(50_000)
 VALUES = st.recursive(

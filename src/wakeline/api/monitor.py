@@ -20,7 +20,7 @@ from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import to_path
 from wakeline.production.baseline import SCHEMA, Baseline
 from wakeline.production.engine import Engine
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.results import Alarm, MonitorResult
 from wakeline.production.scorers import Scorer
 from wakeline.production.settings import MonitorSettings

@@ -11,7 +11,7 @@ from wakeline.core.masking import excerpt
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.locations import to_path
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.files import STANDARD_INPUT, open_events
 

@@ -1,4 +1,4 @@
-"""Dates as people and spreadsheets spell them. Without a zone they are UTC."""
+"""Times and dates as logs, people and spreadsheets spell them. Without a zone they are UTC."""
 
 import re
 import unicodedata
@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, Literal
 
-from wakeline.formats.times import epoch
-
 DateOrder = Literal["dmy", "mdy"]
 _NUMERIC = re.compile(r"(\d{1,2})([/.-])(\d{1,2})\2(\d{4}|\d{2})(?!\d)")
 _CLOCK = re.compile(r"[ T,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?$")
 _COUNT = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _LAST_SECOND = 253_402_214_400  # the last day that a datetime can hold
+# Past this a number cannot be seconds (the year 5138), so it is milli-, micro- or nanoseconds.
 _SURELY_SECONDS = 1e11
 _DAY = 86_400
 # A spreadsheet counts days from 1899-12-30. These are the years 1982 to 2064.
@@ -94,3 +93,18 @@ def _zone(name: str | None, offset: int | None) -> int | None:
     if name and offset is None:
         raise ValueError("a zone's abbreviation does not tell its offset")
     return offset
+
+
+def epoch(value: object) -> float | None:
+    """Seconds since the epoch from ISO 8601 (UTC unless it says) or a number in any unit; else None."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            return epoch(float(value)) if value.replace(".", "", 1).isdecimal() else None
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
+        return next(
+            (value / unit for unit in (1, 10**3, 10**6, 10**9) if value < _SURELY_SECONDS * unit), None
+        )
+    return None

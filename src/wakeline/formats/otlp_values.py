@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 
 _HEX = re.compile(r"(?:0x)?([0-9a-fA-F]+)")
 _LAST_SECOND = 253_402_300_799  # of the year 9999

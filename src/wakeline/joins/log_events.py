@@ -9,7 +9,7 @@ import msgspec
 from wakeline.core.skipped import Skipped
 from wakeline.process.loading import Job, duplicates, identify, load
 from wakeline.process.trajectory import Call, Status, Trajectory, Turn
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 
 _QUALITY = {"pass": 1.0, "fail": 0.0, None: None}
 _ANSWERED = (Status.OK, Status.ERROR, Status.MALFORMED, Status.DENIED)

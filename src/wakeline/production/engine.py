@@ -6,8 +6,8 @@ from wakeline.production import limits, notes, state
 from wakeline.production.assembler import Assembler
 from wakeline.production.baseline import Baseline
 from wakeline.production.evaluator import Evaluator, new_state
-from wakeline.production.event import Event
 from wakeline.production.handover import adopt, export
+from wakeline.production.model.event import Event
 from wakeline.production.observation import Observation, observe
 from wakeline.production.results import Alarm, MonitorResult
 from wakeline.production.scorers import Scorer, scores_of

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from wakeline.core.masking import excerpt
 from wakeline.production import limits
-from wakeline.production.event import Event, Kind, Status
+from wakeline.production.model.event import Event, Kind, Status
 from wakeline.production.outputs import Output, digest, output_of
 from wakeline.production.payloads import Call, call_of
 

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_intdigest
 
 from wakeline.formats.json_values import parse
 from wakeline.production import limits
-from wakeline.production.event import Status
+from wakeline.production.model.event import Status
 
 FIELD_SEPARATOR = "\n"
 PATH_SEPARATOR = "\t"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from wakeline.core.masking import excerpt
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 
 Scorer = Callable[[Sequence[Event]], float | None]
 

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from wakeline.core.errors import WakelineError, suggest
-from wakeline.production.event import FIELDS, GROUPS
+from wakeline.production.model.event import FIELDS, GROUPS
 
 RULES = (
     "cascading_error",

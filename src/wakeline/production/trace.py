@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from wakeline.core.masking import excerpt
 from wakeline.production import limits
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.observation import Features, Observation
 from wakeline.production.outputs import Output
 from wakeline.production.payloads import Call

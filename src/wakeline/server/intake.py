@@ -18,7 +18,7 @@ from wakeline.formats import json_values
 from wakeline.formats.losses import Losses
 from wakeline.formats.otlp import LogRecord, Span, Telemetry
 from wakeline.formats.text import utf8_chunks
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.observation import Observation, observe
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.records import EventParser

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.wording import counted
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.loading.families import Families
 from wakeline.process.loading.identity import Identity, duplicates, identify
 from wakeline.process.loading.job import Job

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
+from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import parse
 from wakeline.formats.losses import Losses
-from wakeline.formats.times import epoch
 from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.blocks import text_of
 from wakeline.process.readers.chat import Request, set_usage

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import parse
-from wakeline.formats.times import epoch
 from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.atif import run_of
 from wakeline.process.readers.base.source import Source

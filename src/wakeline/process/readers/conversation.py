@@ -2,8 +2,8 @@
 
 import re
 
+from wakeline.formats.dates import epoch
 from wakeline.formats.losses import Losses
-from wakeline.formats.times import epoch
 from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.chat import Answer, Request, Said, reply, said_in, set_usage
 from wakeline.process.readers.loose import Record, dig, string

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder, is_real_id
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import decode, parse
-from wakeline.formats.times import epoch
 from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.outcomes.parse import of_record, of_reward
 from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
 from wakeline.process.readers.base.source import Source

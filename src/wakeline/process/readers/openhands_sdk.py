@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of

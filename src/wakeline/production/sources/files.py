@@ -21,7 +21,7 @@ from wakeline.formats.locations import is_remote
 from wakeline.formats.losses import Losses
 from wakeline.formats.tables import Table, text_lines
 from wakeline.formats.text import utf8_chunks
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.intake import Intake
 from wakeline.production.sources.records import BadRecordError, Layout

@@ -10,7 +10,7 @@ from wakeline.core.skipped import Skipped
 from wakeline.formats.dates import AmbiguousDateError
 from wakeline.formats.losses import Losses
 from wakeline.formats.numbers import AmbiguousNumberError
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.records import BadRecordError, EventParser
 from wakeline.production.sources.values import OffScaleError, Spelling

@@ -9,7 +9,7 @@ import msgspec
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import excerpt
 from wakeline.formats.tables import find_column
-from wakeline.production.event import FIELDS, Event
+from wakeline.production.model.event import FIELDS, Event
 from wakeline.production.sources.values import Spelling
 
 ALIASES = {"time": ("timestamp",), "trace": ("trace_id",)}

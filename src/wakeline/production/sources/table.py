@@ -8,7 +8,7 @@ from itertools import chain, islice
 from wakeline.formats.dates import are_serial_days, date_order
 from wakeline.formats.numbers import decimal_mark, is_missing
 from wakeline.formats.tables import Table, column_key, text_lines
-from wakeline.production.event import FIELDS
+from wakeline.production.model.event import FIELDS
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.intake import Intake
 from wakeline.production.sources.records import ALIASES, BadRecordError, Layout

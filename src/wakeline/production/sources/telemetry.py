@@ -5,7 +5,7 @@ from typing import Any
 from wakeline.formats import genai
 from wakeline.formats.genai_messages import output_text
 from wakeline.formats.otlp import LogRecord, Span
-from wakeline.production.event import Event
+from wakeline.production.model.event import Event
 from wakeline.production.sources.records import EventParser
 
 _PREFIX = "wakeline."

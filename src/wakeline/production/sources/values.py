@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from wakeline.formats.dates import DateOrder, from_serial_day, parse_time
 from wakeline.formats.numbers import DecimalMark, is_missing, parse_number
-from wakeline.production.event import LARGEST
+from wakeline.production.model.event import LARGEST
 from wakeline.production.payloads import encoded, structured
 
 

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from msgspec import Raw, Struct, field
 
+from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import bracket, decode
 from wakeline.formats.limits import UnreadableError
-from wakeline.formats.times import epoch
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of

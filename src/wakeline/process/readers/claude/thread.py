@@ -3,7 +3,7 @@
 import re
 from sys import intern
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import AgentBuilder, is_random_id, is_real_id
 from wakeline.process.readers.blocks import text_of
 from wakeline.process.readers.claude.records import Block, Body, Boundary, Line, Usage

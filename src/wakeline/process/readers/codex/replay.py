@@ -2,7 +2,7 @@
 
 import re
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import is_real_id
 from wakeline.process.readers.codex.records import Header, Item, Line
 

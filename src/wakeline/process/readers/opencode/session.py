@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of

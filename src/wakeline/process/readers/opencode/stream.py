@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from wakeline.formats.times import epoch
+from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Part, Session
 from wakeline.process.readers.opencode.session import SessionReader

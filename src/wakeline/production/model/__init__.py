@@ -1,0 +1,1 @@
+"""What monitoring reads: events, and the traces that they form."""
