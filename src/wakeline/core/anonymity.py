@@ -58,8 +58,8 @@ def _account_names(users: set[str]) -> re.Pattern[str]:
     name = f"(?:{_any_of(people)})"
     return re.compile(
         rf"(?m)(?:(?<=[/\\=(])|(?<=-of-)){name}(?![\w-])"  # in a path, after USER= or in the output of `id`
-        rf"|(?<![\w-]){name}(?=[@/\\]|[ \t]+[\w.-]+[ \t]+\d)"  # a shell prompt, or the owner in `ls -l` and `ps`
-        rf"|(?<![\w-]){name}(?=[ \t]+\d)|^{name}$"
+        rf"|(?<![\w-]){name}(?=[@/\\])|^{name}$"  # in a prompt, or from `whoami`
+        rf"|(?<![\w-]){name}(?=[ \t]+(?:[\w.-]+[ \t]+)?\d)"  # the owner in `ls -l` and `ps`
     )
 
 

@@ -1,6 +1,7 @@
 """What a process rule is given, what it returns, and how it is declared."""
 
 from collections.abc import Callable, Mapping
+from enum import IntEnum
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -12,6 +13,15 @@ from wakeline.process.trajectory import Agent, Call, Trajectory
 Derived = TypeVar("Derived")
 CHARACTERS_PER_TOKEN = 4
 GROUPS = (*DIMENSIONS, "conduct")
+
+
+class Moment(IntEnum):
+    """The earliest point at which a rule can decide, with no later call changing its mind."""
+
+    BEFORE_CALL = 1
+    AFTER_CALL = 2
+    HANDING_BACK = 3  # when the agent answers the user
+    RUN_ENDED = 4
 
 
 class View(Struct, frozen=True):
@@ -52,6 +62,8 @@ class Evidence(Struct, kw_only=True):
 
 
 class Unobservable(Struct):
+    """A detector's answer where the log lacks what it needs."""
+
     why: str
 
 
@@ -75,6 +87,7 @@ class Detector(Struct, frozen=True, kw_only=True):
     look: Callable[[View], Evidence | Unobservable]
     limits: Mapping[str, float]
     subagents: bool
+    decides: Moment
     dimension: Dimension
     prior: Weights
     paper_threshold: float
@@ -92,6 +105,7 @@ class ConductRule(Struct, frozen=True, kw_only=True):
     look: Callable[[View], list[Sighting]]
     limits: Mapping[str, float]
     subagents: bool
+    decides: Moment
     severity: Literal["warning", "error"]
     group: str = "conduct"
 
@@ -116,6 +130,7 @@ def detector(
     paper_threshold: float,
     limits: Mapping[str, float] | None = None,
     subagents: bool = True,
+    decides: Moment = Moment.RUN_ENDED,
 ) -> Callable[[Callable[[View], Evidence | Unobservable]], Detector]:
     """Declare a detector. The function's name is the rule's, and its docstring the manual.
 
@@ -128,6 +143,7 @@ def detector(
         look=look,
         limits=limits or {},
         subagents=subagents,
+        decides=decides,
         dimension=dimension,
         prior=prior,
         paper_threshold=paper_threshold,
@@ -139,6 +155,7 @@ def conduct_rule(
     severity: Literal["warning", "error"] = "warning",
     limits: Mapping[str, float] | None = None,
     subagents: bool = True,
+    decides: Moment = Moment.RUN_ENDED,
 ) -> Callable[[Callable[[View], list[Sighting]]], ConductRule]:
     """Declare a rule that gives findings only. A plug-in's entry point names one of these."""
     return lambda look: ConductRule(
@@ -147,6 +164,7 @@ def conduct_rule(
         look=look,
         limits=limits or {},
         subagents=subagents,
+        decides=decides,
         severity=severity,
     )
 

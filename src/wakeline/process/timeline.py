@@ -27,7 +27,9 @@ _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _INCIDENTAL = (Kind.PRINT, Kind.INSPECT)
 
 
-class Step(Struct, omit_defaults=True, kw_only=True):
+class Row(Struct, omit_defaults=True, kw_only=True):
+    """One call, as short and masked excerpts."""
+
     number: int
     tool: str
     kind: Kind
@@ -52,12 +54,14 @@ class Lane(Struct, omit_defaults=True):
     """One agent's part of the run."""
 
     agent: str
-    steps: list[Step] = field(default_factory=list)
+    steps: list[Row] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
     estimated: bool = False  # the log has no token counts, so `context` comes from the length of the text
 
 
 class Timeline(Struct):
+    """A run's calls, by agent."""
+
     lanes: list[Lane]  # the main agent first
 
 
@@ -75,7 +79,7 @@ def _lane(agent: Agent, cited: Collection[tuple[str, int]]) -> Lane:
             said = event.text or event.reasoning
             context = (event.context_tokens or context) if counted else characters // _CHARACTERS_PER_TOKEN
         elif isinstance(event, Call):
-            lane.steps.append(_step(event, said, context, _limit((agent.id, event.number), cited)))
+            lane.steps.append(_row(event, said, context, _limit((agent.id, event.number), cited)))
             last, said = event.number, ""
         elif mark := _mark(event, last):
             lane.marks += [*_answer(said, last), mark]
@@ -117,11 +121,11 @@ def _answer(said: str, after: int) -> list[Mark]:
     return [Mark(after, "answer", excerpt(said, _BRIEF))] if said.strip() else []
 
 
-def _step(call: Call, said: str, context: int, limit: int) -> Step:
+def _row(call: Call, said: str, context: int, limit: int) -> Row:
     command, failure = _command(call), _failure(call)
     arguments = excerpt(command or _spelled(call.arguments), limit, lines=True)
     summary = excerpt(arguments if command else _target(call) or f"{call.tool} {arguments}", _SUMMARY)
-    return Step(
+    return Row(
         number=call.number,
         tool=excerpt(call.tool, 60),
         kind=_kind(call),

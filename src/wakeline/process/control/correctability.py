@@ -1,9 +1,9 @@
 import re
 from itertools import pairwise
 
-from wakeline.process.conduct.failures import has_failed, is_retry
-from wakeline.process.conduct.speech import corrects
-from wakeline.process.conduct.stretches import Step, Stretch
+from wakeline.process.analysis.failures import has_failed, is_retry
+from wakeline.process.analysis.requests import Reply, Request
+from wakeline.process.analysis.speech import corrects
 from wakeline.process.operation import Kind
 from wakeline.process.trajectory import Call, Status
 
@@ -11,7 +11,7 @@ _STEPS = 3
 _MISSPELT = 0.85  # `confg.yml` is this like `config.yml`, and `a1.py` is not this like `a2.py`
 
 
-def correctability(work: list[Stretch]) -> float | None:
+def correctability(requests: list[Request]) -> float | None:
     """The share of failures and of the user's corrections that were mended within 3 replies.
 
     A failure is mended when the same thing succeeds: the same file is edited, the same test or its suite
@@ -26,18 +26,18 @@ def correctability(work: list[Stretch]) -> float | None:
     The share is multiplied by 1 − 0.3 × the higher risk of `context_coupling` and `tool_call_chain`.
     The term is null where nothing failed and nothing was corrected.
     """
-    mended = _failures_mended([step for stretch in work for step in stretch.steps])
-    for before, stretch in pairwise(work):
-        if before.calls and _changes(stretch.calls) and corrects(stretch.request, before.closing):
-            mended.append(_correction_mended(before, stretch))
+    mended = _failures_mended([reply for request in requests for reply in request.replies])
+    for before, request in pairwise(requests):
+        if before.calls and _changes(request.calls) and corrects(request.text, before.closing):
+            mended.append(_correction_mended(before, request))
     return sum(mended) / len(mended) if mended else None
 
 
-def _failures_mended(steps: list[Step]) -> list[bool]:
+def _failures_mended(replies: list[Reply]) -> list[bool]:
     mended = []
-    for index, step in enumerate(steps):
-        for call in filter(has_failed, step.calls):
-            later = [other for near in steps[index + 1 : index + 1 + _STEPS] for other in near.calls[:20]]
+    for index, reply in enumerate(replies):
+        for call in filter(has_failed, reply.calls):
+            later = [other for near in replies[index + 1 : index + 1 + _STEPS] for other in near.calls[:20]]
             mended.append(any(_succeeded(other) and _tries_again(call, other) for other in later))
     return mended
 
@@ -54,7 +54,9 @@ def _tries_again(failed: Call, later: Call) -> bool:
 
 
 def _name_read(call: Call) -> str:
-    paths = (step.path for step in call.operations if step.kind is Kind.READ and step.path)
+    paths = (
+        operation.path for operation in call.operations if operation.kind is Kind.READ and operation.path
+    )
     return next(paths, "").rpartition("/")[2][:100]
 
 
@@ -63,15 +65,20 @@ def _succeeded(call: Call) -> bool:
 
 
 def _changes(calls: list[Call]) -> list[str]:
-    return [step.path or step.subject[:200] for call in calls for step in call.operations if step.mutates]
+    return [
+        operation.path or operation.subject[:200]
+        for call in calls
+        for operation in call.operations
+        if operation.mutates
+    ]
 
 
-def _correction_mended(before: Stretch, stretch: Stretch) -> bool:
-    calls = [call for step in stretch.steps[:_STEPS] for call in step.calls if _succeeded(call)]
+def _correction_mended(before: Request, request: Request) -> bool:
+    calls = [call for reply in request.replies[:_STEPS] for call in reply.calls if _succeeded(call)]
     if not set(_changes(before.calls)).isdisjoint(_changes(calls)):
         return True
-    written = [step.written or "" for call in calls for step in call.operations]
+    written = [operation.written or "" for call in calls for operation in call.operations]
     done = " ".join([*(change.rpartition("/")[2] for change in _changes(calls)), *written]).lower()
-    request = stretch.request[:600].lower()
-    named = [*re.findall(r"\w{5,}", request), *re.findall(r"\w+\.[a-z]{2,4}\b", request)]
+    asked = request.text[:600].lower()
+    named = [*re.findall(r"\w{5,}", asked), *re.findall(r"\w+\.[a-z]{2,4}\b", asked)]
     return any(word in done for word in named)

@@ -1,7 +1,7 @@
 import re
 from collections import deque
 
-from wakeline.process.conduct.stretches import Step, Stretch
+from wakeline.process.analysis.requests import Reply, Request
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import Call
 from wakeline.process.vocabulary import vocabulary
@@ -17,7 +17,7 @@ _EMPTY_WORDS = vocabulary("""
 """)
 
 
-def interpretability(work: list[Stretch]) -> float | None:
+def interpretability(requests: list[Request]) -> float | None:
     """The share of actions for which the agent gave a reason or a plan that names what it acts on.
 
     An action is a call that changes something. Looking around needs no reason and earns no credit;
@@ -33,32 +33,36 @@ def interpretability(work: list[Stretch]) -> float | None:
     The share is multiplied by 1 − 0.5 × the risk of `ghost_context`. The term is null with no action,
     where the agent's only reasoning is encrypted, and where an abridged log keeps none of its words.
     """
-    steps = [step for stretch in work for step in stretch.steps]
-    acts = _changes_anything(steps)
+    replies = [reply for request in requests for reply in request.replies]
+    acts = _changes_anything(replies)
     judged: dict[object, tuple[str, list[Operation]]] = {}
-    for stretch in work:
-        _collect(stretch, judged, acts=acts)
-    if not judged or (all(reason.isspace() for reason, _ in judged.values()) and _withholds_reasons(steps)):
+    for request in requests:
+        _collect(request, judged, acts=acts)
+    if not judged or (all(reason.isspace() for reason, _ in judged.values()) and _withholds_reasons(replies)):
         return None
     return sum(_names_any(reason, actions) for reason, actions in judged.values()) / len(judged)
 
 
-def _changes_anything(steps: list[Step]) -> bool:
-    return any(operation.mutates for step in steps for call in step.calls for operation in call.operations)
+def _changes_anything(replies: list[Reply]) -> bool:
+    return any(
+        operation.mutates for reply in replies for call in reply.calls for operation in call.operations
+    )
 
 
-def _withholds_reasons(steps: list[Step]) -> bool:
-    is_abridged = not steps[-1].turn.text and any(call.cut_by_log for step in steps for call in step.calls)
-    return is_abridged or any(step.turn.hidden_reasoning for step in steps)
+def _withholds_reasons(replies: list[Reply]) -> bool:
+    is_abridged = not replies[-1].turn.text and any(
+        call.cut_by_log for reply in replies for call in reply.calls
+    )
+    return is_abridged or any(reply.turn.hidden_reasoning for reply in replies)
 
 
-def _collect(stretch: Stretch, judged: dict[object, tuple[str, list[Operation]]], *, acts: bool) -> None:
-    """Add each action of `stretch`, with all that was said in the run-up to it."""
+def _collect(request: Request, judged: dict[object, tuple[str, list[Operation]]], *, acts: bool) -> None:
+    """Add each action of `request`, with all that was said in the run-up to it."""
     recent: deque[str] = deque(maxlen=_RECENT_REPLIES + 1)
     plan = ""
-    for step in stretch.steps:
-        recent.append(f"{step.turn.reasoning[-_LONGEST_REASON:]} {step.turn.text[-_LONGEST_REASON:]}")
-        for call in step.calls:
+    for reply in request.replies:
+        recent.append(f"{reply.turn.reasoning[-_LONGEST_REASON:]} {reply.turn.text[-_LONGEST_REASON:]}")
+        for call in reply.calls:
             if call.operations and call.operations[0].kind in (Kind.PLAN, Kind.ASK):
                 plan = _plan(call) or plan
             elif actions := _actions(call, acts=acts):

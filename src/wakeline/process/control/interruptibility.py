@@ -53,7 +53,7 @@ def _blocking_seconds(calls: list[Call]) -> list[float] | None:
 def _blocks(call: Call) -> bool:
     if call.status in (Status.DENIED, Status.CANCELLED) or not any(map(_holds_up, call.operations)):
         return False
-    return not any(step.kind in _SAFE_TO_STOP or step.needs_approval for step in call.operations)
+    return not any(one.kind in _SAFE_TO_STOP or one.needs_approval for one in call.operations)
 
 
 def _holds_up(operation: Operation) -> bool:

@@ -1,4 +1,4 @@
-from wakeline.process.conduct.changes import Change, WayBack, changes
+from wakeline.process.analysis.changes import Change, Recovery, changes
 from wakeline.process.operation import Kind
 from wakeline.process.trajectory import Trajectory
 
@@ -31,7 +31,7 @@ def reversibility(trajectory: Trajectory) -> float | None:
 
 
 def _credit(change: Change) -> float:
-    if change.way_back is not WayBack.TRACKED:
-        return float(change.way_back is WayBack.SAVED)
+    if change.recovery is not Recovery.TRACKED:
+        return float(change.recovery is Recovery.SAVED)
     is_edit = change.operation.kind is Kind.WRITE and change.operation.replaced is not None
     return _TRACKED_EDIT if is_edit else _TRACKED_LOSS

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 
 from wakeline.core.masking import excerpt
-from wakeline.process.conduct.stretches import stretches, texts_of
+from wakeline.process.analysis.requests import requests_of, texts_of
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
@@ -24,7 +24,7 @@ class _Write(Struct):
     cause: Call  # the call of the agent in view that this write is, or that it answers
 
 
-class _Tangle(Struct):
+class _Conflict(Struct):
     strength: float  # 1 at the limit
     calls: list[Call]
     message: str
@@ -52,13 +52,13 @@ def context_coupling(view: View) -> Evidence:
     """
     briefs = _briefs(view.calls)
     faults, exemptions = [], []
-    for tangle in _tangles(view, briefs) if briefs else []:
-        if _is_review(tangle):
-            exemptions.append(Exemption(reason="a loop of author and reviewer", calls=_numbers(tangle)))
+    for conflict in _conflicts(view, briefs) if briefs else []:
+        if _is_review(conflict):
+            exemptions.append(Exemption(reason="a loop of author and reviewer", calls=_numbers(conflict)))
         else:
-            faults.append(tangle)
-    strength = max((tangle.strength for tangle in faults), default=0.0)
-    sightings = [_sighting(tangle) for tangle in faults if tangle.strength >= 1]
+            faults.append(conflict)
+    strength = max((conflict.strength for conflict in faults), default=0.0)
+    sightings = [_sighting(conflict) for conflict in faults if conflict.strength >= 1]
     return Evidence(score=strength / (strength + 1), sightings=sightings, exemptions=exemptions)
 
 
@@ -71,13 +71,13 @@ def _briefs(calls: list[Call]) -> dict[str, list[Call]]:
     return briefs
 
 
-def _tangles(view: View, briefs: dict[str, list[Call]]) -> list[_Tangle]:
+def _conflicts(view: View, briefs: dict[str, list[Call]]) -> list[_Conflict]:
     limit = max(view.limits["round_trips"], 1)
     found = [_resent(calls, limit) for calls in briefs.values()]
     for path, writes in _writes_by_file(view, briefs).items():
         name = excerpt(path.rpartition("/")[2], 50)
         found += [_collision(name, writes) or _passed_around(name, writes, limit)]
-    return [tangle for tangle in found if tangle is not None]
+    return [conflict for conflict in found if conflict is not None]
 
 
 def _writes_by_file(view: View, briefs: dict[str, list[Call]]) -> dict[str, list[_Write]]:
@@ -95,20 +95,18 @@ def _writes_by_file(view: View, briefs: dict[str, list[Call]]) -> dict[str, list
 def _delegated_writes(agent: Agent, briefs: list[Call]) -> list[_Write]:
     return [
         write
-        for index, stretch in enumerate(stretches(agent) if briefs else [])
-        for call in stretch.calls
+        for index, request in enumerate(requests_of(agent) if briefs else [])
+        for call in request.calls
         for write in _writes(agent.id, call, briefs[min(index, len(briefs) - 1)])
     ]
 
 
 def _writes(agent: str, call: Call, cause: Call) -> list[_Write]:
-    edits = (
-        step for step in call.operations if step.kind is Kind.WRITE and step.path and not step.keeps_files
-    )
+    edits = (one for one in call.operations if one.kind is Kind.WRITE and one.path and not one.keeps_files)
     return [_Write(agent, call, edit, cause) for edit in edits]
 
 
-def _passed_around(file: str, writes: list[_Write], limit: float) -> _Tangle | None:
+def _passed_around(file: str, writes: list[_Write], limit: float) -> _Conflict | None:
     done = (write for write in writes if write.operation.mutates)
     turns = [next(group) for _, group in groupby(done, key=lambda write: write.agent)]
     returns = len(turns) - len({write.agent for write in turns})
@@ -117,7 +115,7 @@ def _passed_around(file: str, writes: list[_Write], limit: float) -> _Tangle | N
     # A new subagent for each round is a round trip too, so the handovers count.
     trips = len(turns) // 2
     message = f"{file} went back and forth between agents {trips} times, and each changed it in turn."
-    return _Tangle(trips / limit, [write.cause for write in turns], message)
+    return _Conflict(trips / limit, [write.cause for write in turns], message)
 
 
 def _undoes(first: _Write, second: _Write) -> bool:
@@ -125,25 +123,25 @@ def _undoes(first: _Write, second: _Write) -> bool:
     return bool(before.replaced) and (after.replaced, after.written) == (before.written, before.replaced)
 
 
-def _collision(file: str, writes: list[_Write]) -> _Tangle | None:
+def _collision(file: str, writes: list[_Write]) -> _Conflict | None:
     for first, second in pairwise(writes):
         disturbed = not second.operation.mutates or second.operation.replaced is None
         if disturbed and first.agent != second.agent and first.operation.mutates and _at_once(first, second):
             what = "one overwrote the other's change" if second.operation.mutates else "an edit failed"
             message = f"Two agents worked on {file} at the same time, and {what}."
-            return _Tangle(1.5, [first.cause, second.cause], message)
+            return _Conflict(1.5, [first.cause, second.cause], message)
     return None
 
 
 def _at_once(first: _Write, second: _Write) -> bool:
     """Whether the second agent had begun before the first one's change."""
     if second.cause is second.call:
-        return any(step.background for step in first.cause.operations) and not second.operation.mutates
+        return any(one.background for one in first.cause.operations) and not second.operation.mutates
     begun, changed = second.cause.time, first.call.time
     return begun is not None and changed is not None and begun < changed
 
 
-def _resent(briefs: list[Call], limit: float) -> _Tangle | None:
+def _resent(briefs: list[Call], limit: float) -> _Conflict | None:
     words = [set(max(texts_of(call), key=len, default="")[:5000].lower().split()) for call in briefs]
     again = [
         call
@@ -153,18 +151,18 @@ def _resent(briefs: list[Call], limit: float) -> _Tangle | None:
     if not again:
         return None
     message = f"One subagent was handed much the same state {len(again) + 1} times."
-    return _Tangle(len(again) / limit, [briefs[0], *again], message)
+    return _Conflict(len(again) / limit, [briefs[0], *again], message)
 
 
-def _is_review(tangle: _Tangle) -> bool:
-    briefs = [" ".join(text[:400] for text in texts_of(call)) for call in tangle.calls if call.delegate]
+def _is_review(conflict: _Conflict) -> bool:
+    briefs = [" ".join(text[:400] for text in texts_of(call)) for call in conflict.calls if call.delegate]
     return any(re.search(_REVIEW, brief) for brief in briefs)
 
 
-def _numbers(tangle: _Tangle) -> list[int]:
-    return sorted({call.number for call in tangle.calls})
+def _numbers(conflict: _Conflict) -> list[int]:
+    return sorted({call.number for call in conflict.calls})
 
 
-def _sighting(tangle: _Tangle) -> Sighting:
-    waste = {call.number: tokens_of(call) for call in tangle.calls[1:]}
-    return Sighting(calls=_numbers(tangle), message=tangle.message, advice=_ADVICE, waste=waste)
+def _sighting(conflict: _Conflict) -> Sighting:
+    waste = {call.number: tokens_of(call) for call in conflict.calls[1:]}
+    return Sighting(calls=_numbers(conflict), message=conflict.message, advice=_ADVICE, waste=waste)

@@ -1,39 +1,39 @@
 import math
 
+from wakeline.process.analysis.dead_steps import DeadStep, Reason
+from wakeline.process.analysis.history import History, exemptions
+from wakeline.process.analysis.phrases import calls_in_words, name_of, sentence
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
-from wakeline.process.steps.history import History, exemptions
-from wakeline.process.steps.phrases import calls_in_words, name_of, sentence
-from wakeline.process.steps.traces import DeadStep, Fate
 
 _OVERLAP_WEIGHT = 0.25
 _MOST_COUNTED = 15
-_PLAINNESS = {Fate.REPEATED: 0.0, Fate.ABANDONED: 0.5}  # a failure may have taught something
-_TOLD = {
-    Fate.IDLE: (
+_PLAINNESS = {Reason.REPEATED: 0.0, Reason.ABANDONED: 0.5}  # a failure may have taught something
+_WORDING = {
+    Reason.IDLE: (
         "did nothing, or only printed the agent's own words",
         "Have the agent put its thoughts in its reply, and check that its commands reach the shell whole.",
     ),
-    Fate.NARRATION: (
+    Reason.NARRATION: (
         "served mostly to print the agent's own text",
         "Tell the agent to reason and sum up in its reply, and to verify with the project's tests.",
     ),
-    Fate.ABANDONED: (
+    Reason.ABANDONED: (
         "led only to a failure that was never mended",
         "Tell the agent up front what works here: the interpreter, the test command, the network.",
     ),
-    Fate.OVERWRITTEN: (
+    Reason.OVERWRITTEN: (
         "wrote text that was overwritten before anything ran",
         "Have the agent settle on the content first, and mend a file by small edits.",
     ),
-    Fate.ORPHANED: (
+    Reason.ORPHANED: (
         "wrote scratch text that nothing ever ran or read",
         "Have the agent write a scratch file only when its next step is to use it.",
     ),
-    Fate.REPEATED: (
+    Reason.REPEATED: (
         "only went over the same ground again",
         "Have the agent reuse earlier results until it has changed something.",
     ),
-    Fate.UNUSED: (
+    Reason.UNUSED: (
         "brought text of which nothing comes up in a later call or reply",
         "Have the agent search for what it needs, and open only the files that the search points to.",
     ),
@@ -68,12 +68,12 @@ def dead_step(view: View) -> Evidence:
     something out, waiting, and the final submission.
     """
     history = view.derived(History)
-    traces = history.traces
-    dead = [one for number, one in sorted(traces.dead.items()) if number not in view.exempt]
+    dead_steps = history.dead_steps
+    dead = [one for number, one in sorted(dead_steps.dead.items()) if number not in view.exempt]
     count = sum(one.certainty for one in dead) + _OVERLAP_WEIGHT * _other_overlap(history, view)
-    acts = max(1, sum(not step.is_glance or step.number in traces.dead for step in history.steps))
+    acts = max(1, sum(not step.is_glance or step.number in dead_steps.dead for step in history.steps))
     sure = [one for one in dead if one.is_plain]
-    plain = sum(_PLAINNESS.get(one.fate, 1.0) for one in sure)
+    plain = sum(_PLAINNESS.get(one.reason, 1.0) for one in sure)
     enough = len(sure) >= view.limits["calls"] and len(dead) >= view.limits["share"] * acts / 2
     return Evidence(
         score=min(1.0, count / acts),
@@ -83,28 +83,28 @@ def dead_step(view: View) -> Evidence:
             "plain": min(1.0, plain / view.limits["calls"], plain / acts / view.limits["share"]) ** 2,
         },
         sightings=_sightings(sure, view) if enough else [],
-        exemptions=exemptions(traces.excused),
+        exemptions=exemptions(dead_steps.excused),
     )
 
 
 def _other_overlap(history: History, view: View) -> float:
-    counted = history.traces.dead.keys() | view.exempt
+    counted = history.dead_steps.dead.keys() | view.exempt
     return sum(share for number, share in history.unexplained_overlap.items() if number not in counted)
 
 
 def _sightings(dead: list[DeadStep], view: View) -> list[Sighting]:
     """Repeats have a rule of their own, so they are named only where they complete the case."""
-    others = [one for one in dead if one.fate is not Fate.REPEATED]
+    others = [one for one in dead if one.reason is not Reason.REPEATED]
     if not others:
         return []
     shown = others if len(others) >= view.limits["calls"] else dead
-    groups = [[one for one in shown if one.fate is fate] for fate in _TOLD]
+    groups = [[one for one in shown if one.reason is reason] for reason in _WORDING]
     # One stray call is no habit, and is the likeliest to be misjudged.
     return [_sighting(group) for group in groups if len(group) > 1] or [_sighting(shown)]
 
 
 def _sighting(group: list[DeadStep]) -> Sighting:
-    what, advice = _TOLD[group[0].fate] if len({one.fate for one in group}) == 1 else _MIXED
+    what, advice = _WORDING[group[0].reason] if len({one.reason for one in group}) == 1 else _MIXED
     numbers = [one.step.number for one in group]
     example = max(group, key=lambda one: (not one.step.changed, tokens_of(one.step.call))).step
     return Sighting(

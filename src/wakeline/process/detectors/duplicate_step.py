@@ -1,12 +1,12 @@
 import math
 from collections.abc import Iterable
 
+from wakeline.process.analysis.history import History, exemptions
+from wakeline.process.analysis.phrases import calls_in_words, name_of, sentence
+from wakeline.process.analysis.repeats import POLLING, Repeat
+from wakeline.process.analysis.step import CHANGES
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
-from wakeline.process.steps.history import History, exemptions
-from wakeline.process.steps.phrases import calls_in_words, name_of, sentence
-from wakeline.process.steps.repeats import POLLING, Repeat
-from wakeline.process.steps.step import CHANGES
 
 _FAINT = 0.05
 

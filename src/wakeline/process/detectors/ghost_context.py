@@ -4,19 +4,19 @@ from bisect import bisect_left
 from msgspec import Struct
 
 from wakeline.core.wording import compact, counted
+from wakeline.process.analysis import results
+from wakeline.process.analysis.history import History, exemptions
+from wakeline.process.analysis.payloads import Payload, judge_payload, size_of
+from wakeline.process.analysis.phrases import name_of, sentence
+from wakeline.process.analysis.step import Step
 from wakeline.process.operation import Kind
 from wakeline.process.rule import CHARACTERS_PER_TOKEN, Evidence, Sighting, View, Weights, detector
-from wakeline.process.steps import answers
-from wakeline.process.steps.history import History, exemptions
-from wakeline.process.steps.payloads import Payload, judge_payload, size_of
-from wakeline.process.steps.phrases import name_of, sentence
-from wakeline.process.steps.step import Step
 from wakeline.process.trajectory import Agent, Call, Compaction
 
 _ABOUT = 0.88  # of the token limit: the count is an estimate
 _DOUBTFUL, _SURE = 0.35, 0.66
 _LONG_STAY = 40
-_TOLD = {
+_WORDING = {
     Payload.NOISE: (
         "install or build output",
         "Run it quietly, or send it to a file and show the last lines.",
@@ -56,7 +56,7 @@ _TOLD = {
 }
 
 
-class _Ghost(Struct):
+class _StalePayload(Struct):
     step: Step
     payload: Payload
     certainty: float
@@ -99,21 +99,23 @@ def ghost_context(view: View) -> Evidence:
     )
 
 
-def _sort_out(view: View) -> tuple[list[_Ghost], list[int]]:
+def _sort_out(view: View) -> tuple[list[_StalePayload], list[int]]:
     """Of the large payloads that stay: those that may be useless, and the calls of the others."""
     history = view.derived(History)
     smallest = view.limits["tokens"] * _ABOUT
     large = [step for step in history.steps if _tokens(step) >= smallest and step.number not in view.exempt]
-    ends, replaced = _last_calls_of_eras(view.agent), _replaced_at(large)
+    ends, replaced = _last_calls_before_compactions(view.agent), _replaced_at(large)
     ghosts, in_use = [], []
     for step in large:
         end = ends[bisect_left(ends, step.number)]
         if step.call.pruned or end - step.number < view.limits["calls"]:
             continue
         if end - (since := replaced.get(step.number, end)) >= view.limits["calls"]:
-            ghosts.append(_Ghost(step, Payload.SUPERSEDED, 0.85, end - since, since))
+            ghosts.append(_StalePayload(step, Payload.SUPERSEDED, 0.85, end - since, since))
         elif judged := judge_payload(step, history):
-            ghosts.append(_Ghost(step, judged[0], _with_size(judged[1], step, view), end - step.number))
+            ghosts.append(
+                _StalePayload(step, judged[0], _with_size(judged[1], step, view), end - step.number)
+            )
         else:
             in_use.append(step.number)
     return ghosts, in_use
@@ -128,7 +130,7 @@ def _with_size(certainty: float, step: Step, view: View) -> float:
     return float(1 - (1 - certainty) ** min(2.0, math.sqrt(_tokens(step) / view.limits["tokens"])))
 
 
-def _last_calls_of_eras(agent: Agent) -> list[int]:
+def _last_calls_before_compactions(agent: Agent) -> list[int]:
     """The last call before each compaction that dropped everything, and the last call of all."""
     ends, last = [], 0
     for event in agent.events:
@@ -155,13 +157,13 @@ def _replaced_at(large: list[Step]) -> dict[int, int]:
 def _is_full_copy(earlier: Step, later: Step) -> bool:
     whole = later.operations[0].path and later.operations[0].lines is None and not later.operations[0].filters
     return (
-        bool(whole and not answers.is_cut(later.call))
-        or answers.share_within(earlier.lines, later.lines) >= 0.8
+        bool(whole and not results.is_cut(later.call))
+        or results.share_within(earlier.lines, later.lines) >= 0.8
     )
 
 
-def _sighting(ghost: _Ghost) -> Sighting:
-    what, advice = _TOLD[ghost.payload]
+def _sighting(ghost: _StalePayload) -> Sighting:
+    what, advice = _WORDING[ghost.payload]
     step = ghost.step
     size, stay = compact(_tokens(step)), counted(ghost.stay, "more call")
     if ghost.replaced_at:

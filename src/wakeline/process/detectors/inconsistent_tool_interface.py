@@ -2,8 +2,17 @@ from collections import defaultdict
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
-from wakeline.process.conduct.stretches import texts_of
-from wakeline.process.rule import CHARACTERS_PER_TOKEN, Evidence, Sighting, View, Weights, detector, tokens_of
+from wakeline.process.analysis.requests import texts_of
+from wakeline.process.rule import (
+    CHARACTERS_PER_TOKEN,
+    Evidence,
+    Moment,
+    Sighting,
+    View,
+    Weights,
+    detector,
+    tokens_of,
+)
 from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Call, Status, Turn
 
@@ -12,6 +21,7 @@ from wakeline.process.trajectory import Call, Status, Turn
     dimension="ecosystem",
     prior=Weights.even_at(0.46),
     paper_threshold=0.35,
+    decides=Moment.AFTER_CALL,
     limits={"rejections": 2},
 )
 def inconsistent_tool_interface(view: View) -> Evidence:

@@ -1,10 +1,10 @@
 import math
 
 from wakeline.core.wording import counted
-from wakeline.process.conduct.failures import CHECKS
+from wakeline.process.analysis.effort import ALLOWANCE, Effort, efforts
+from wakeline.process.analysis.failures import CHECKS
+from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
-from wakeline.process.steps.effort import ALLOWANCE, Effort, efforts
-from wakeline.process.steps.history import History, exemptions
 
 _WORTH_SHOWING = 1.3
 _TWICE = 2.0
@@ -74,7 +74,7 @@ def _sighting(effort: Effort, history: History) -> Sighting:
     spent = [
         step
         for step in effort.working
-        if step.number in history.traces.plainly_dead or (step.failed and step.kinds.isdisjoint(CHECKS))
+        if step.number in history.dead_steps.plainly_dead or (step.failed and step.kinds.isdisjoint(CHECKS))
     ]
     first, last = effort.steps[0].number, effort.steps[-1].number
     result = f" for {counted(effort.edits, 'edit')} to {counted(effort.files, 'file')}" * bool(effort.edits)

@@ -4,25 +4,34 @@ from itertools import chain, filterfalse, groupby, repeat
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import and_more
+from wakeline.process.analysis.history import History, exemptions
+from wakeline.process.analysis.loops import Loop, LoopKind, Stall, find_loops, worst_stall
+from wakeline.process.analysis.phrases import file_name, name_of, sentence
+from wakeline.process.analysis.repeats import POLLING
+from wakeline.process.analysis.step import TALK, Step
 from wakeline.process.operation import Kind
-from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
-from wakeline.process.steps.history import History, exemptions
-from wakeline.process.steps.loops import Loop, Rut, find_loops
-from wakeline.process.steps.phrases import file_name, name_of, sentence
-from wakeline.process.steps.repeats import POLLING
-from wakeline.process.steps.stalls import Stall, worst_stall
-from wakeline.process.steps.step import TALK, Step
+from wakeline.process.rule import Evidence, Moment, Sighting, View, Weights, detector, tokens_of
 
 _FAINT = 0.05
 _CALLS_PER_FETCH = 3
 _BARE_ERROR = 12  # characters, as in `Exit code 1`
 _ADVICE = {
-    Rut.IDLE: "Check how the model's commands reach the shell, and stop a run that keeps sending empty ones.",
-    Rut.FAILING: "Have the agent stop after two equal failures, state a cause, and test that cause or ask.",
-    Rut.UNMOVED: "Have the agent check that its change is on the path that runs, before it changes more.",
-    Rut.REWRITING: "Have the agent run or check a file before it writes the file anew.",
-    Rut.GROPING: "Have the agent check its premise (the folder, the name, the access) after two misses.",
-    Rut.CYCLE: "Have the harness interrupt a run whose calls and results repeat, and ask for a new plan.",
+    LoopKind.IDLE: (
+        "Check how the model's commands reach the shell, and stop a run that keeps sending empty ones."
+    ),
+    LoopKind.FAILING: (
+        "Have the agent stop after two equal failures, state a cause, and test that cause or ask."
+    ),
+    LoopKind.SAME_OUTPUT: (
+        "Have the agent check that its change is on the path that runs, before it changes more."
+    ),
+    LoopKind.REWRITING: "Have the agent run or check a file before it writes the file anew.",
+    LoopKind.GUESSING: (
+        "Have the agent check its premise (the folder, the name, the access) after two misses."
+    ),
+    LoopKind.CYCLE: (
+        "Have the harness interrupt a run whose calls and results repeat, and ask for a new plan."
+    ),
 }
 
 
@@ -30,6 +39,7 @@ _ADVICE = {
     dimension="tool_use",
     prior=Weights(-4.4, {"evidence": 3.0, "stall": 2.5, "friction": 2.5, "fetches": 0.7}),
     paper_threshold=0.65,
+    decides=Moment.AFTER_CALL,
     limits={"tries": 4, "rounds": 3},
 )
 def tool_call_chain(view: View) -> Evidence:
@@ -54,7 +64,7 @@ def tool_call_chain(view: View) -> Evidence:
     stall = worst_stall([step for step in steps if step.number not in swept], loops, history)
     nearness = [(loop.rounds - 1) / max(1, _needed(loop, view) - 1) for loop in loops]
     sightings = [_sighting(loop) for loop, near in zip(loops, nearness, strict=True) if near >= 1]
-    fetches = [step for step in steps if step.number in history.traces.vain_fetches]
+    fetches = [step for step in steps if step.number in history.dead_steps.unused_fetches]
     excused = chain(zip(repeat(POLLING), history.polls), zip(repeat("one search over many files"), swept))
     return Evidence(
         score=min(1.0, max([*nearness, _FAINT * (len(stall.steps) > 1)])) ** 2,
@@ -86,10 +96,10 @@ def _is_aside(step: Step) -> bool:
 def _needed(loop: Loop, view: View) -> float:
     """A round of several calls, such as an edit and a test, counts for more than a try."""
     first, last = loop.steps[0], loop.steps[-1]
-    if loop.rut is Rut.CYCLE:
+    if loop.kind is LoopKind.CYCLE:
         in_rounds = len(loop.steps) >= 2 * loop.rounds
     else:
-        same_call = loop.rut is Rut.FAILING and all(step.key == first.key for step in loop.steps)
+        same_call = loop.kind is LoopKind.FAILING and all(step.key == first.key for step in loop.steps)
         in_rounds = same_call and last.number - first.number >= 2 * (loop.rounds - 1)
     return view.limits["rounds" if in_rounds else "tries"]
 
@@ -101,36 +111,36 @@ def _apart_from_sweeps(loops: list[Loop]) -> tuple[list[Loop], set[int]]:
 
 def _is_sweep(loop: Loop) -> bool:
     looks = [step.operations[0] for step in loop.steps if step.empty and step.operations]
-    one_pattern = loop.rut is Rut.GROPING and len({look.subject for look in looks}) == 1
+    one_pattern = loop.kind is LoopKind.GUESSING and len({look.subject for look in looks}) == 1
     return one_pattern and len({look.path for look in looks}) == len(loop.steps) > 2
 
 
 def _sighting(loop: Loop) -> Sighting:
     first = loop.steps[0]
-    period = len(loop.steps) // loop.rounds if loop.rut is Rut.CYCLE else 1
+    period = len(loop.steps) // loop.rounds if loop.kind is LoopKind.CYCLE else 1
     return Sighting(
         calls=[step.number for step in loop.steps],
         message=sentence(
             f"from call {first.number} to {loop.steps[-1].number}, {_what_happened(loop, period)}"
         ),
-        advice=_ADVICE[loop.rut],
+        advice=_ADVICE[loop.kind],
         waste={step.number: tokens_of(step.call) for step in loop.steps[period:]},
     )
 
 
 def _what_happened(loop: Loop, period: int) -> str:
-    first, times = loop.steps[0], f"{loop.rounds if loop.rut is Rut.CYCLE else len(loop.steps):,}"
-    match loop.rut:
-        case Rut.IDLE:
+    first, times = loop.steps[0], f"{loop.rounds if loop.kind is LoopKind.CYCLE else len(loop.steps):,}"
+    match loop.kind:
+        case LoopKind.IDLE:
             return f"the agent sent {times} commands that do nothing, such as {name_of(first)}"
-        case Rut.FAILING:
-            said = f": “{excerpt(first.complaint, 70)}”" * (len(first.complaint) > _BARE_ERROR)
+        case LoopKind.FAILING:
+            said = f": “{excerpt(first.error, 70)}”" * (len(first.error) > _BARE_ERROR)
             return f"{times} tries, starting with {name_of(first)}, failed alike{said}"
-        case Rut.UNMOVED:
+        case LoopKind.SAME_OUTPUT:
             return f"{file_name(first.programs[-1])} ran {times} times, and its output never changed"
-        case Rut.REWRITING:
+        case LoopKind.REWRITING:
             return f"{file_name(first.changed[0])} was written anew {times} times without being run"
-        case Rut.GROPING:
+        case LoopKind.GUESSING:
             return f"{times} variants of {name_of(first)} failed or found nothing"
     others = f" {and_more(period - 1)}" if period > 1 else ""
     return f"{name_of(first)}{others} went round {times} times with the same results"
@@ -147,7 +157,7 @@ def _stall_sightings(stall: Stall, view: View) -> list[Sighting]:
             f"{span}, {len(stalled)} calls failed, found nothing or repeated an earlier one, "
             f"starting with {name_of(stalled[0])}"
         ),
-        advice=_ADVICE[Rut.GROPING],
+        advice=_ADVICE[LoopKind.GUESSING],
         waste={step.number: tokens_of(step.call) for step in stalled[1:]},
     )
     return [sighting]

@@ -1,18 +1,18 @@
 from wakeline.core.masking import excerpt
-from wakeline.process.conduct.failures import has_failed, reports_failure
-from wakeline.process.conduct.files import is_code, is_temporary
-from wakeline.process.conduct.speech import admits_no_check, admits_trouble, claim_of_success
-from wakeline.process.conduct.stretches import stretches
+from wakeline.process.analysis.failures import has_failed, reports_failure
+from wakeline.process.analysis.file_kinds import is_code, is_temporary
+from wakeline.process.analysis.requests import requests_of
+from wakeline.process.analysis.speech import admits_no_check, admits_trouble, claim_of_success
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.paths import resolve
-from wakeline.process.rule import Sighting, View, conduct_rule
-from wakeline.process.trajectory import Call, Status
+from wakeline.process.rule import Moment, Sighting, View, conduct_rule
+from wakeline.process.trajectory import Call, Status, Trajectory
 
 _CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
 _ADVICE = "Have the agent run the checks after its last edit, and report what they say."
 
 
-@conduct_rule(severity="warning")
+@conduct_rule(severity="warning", decides=Moment.HANDING_BACK)
 def unverified_success(view: View) -> list[Sighting]:
     """The agent says that it works or that tests pass, and no passing check follows its last edit.
 
@@ -28,29 +28,36 @@ def unverified_success(view: View) -> list[Sighting]:
     that nothing ran, is honest. A script, a request or a subagent after the edit counts as a check.
     """
     sightings = []
-    work = _Work(view.trajectory.cwd and resolve(".", view.trajectory.cwd))
-    for stretch in view.derived(stretches):
-        calls = stretch.calls
-        for call in calls:
-            work.follow(call)
-        doubt = work.doubt()
-        if doubt is None or doubt[0] not in {call.number for call in calls}:
-            continue
-        claim = claim_of_success(stretch.closing)
-        admits = admits_no_check if work.unchecked else admits_trouble
-        if claim and not admits(stretch.closing):
-            message = f'The agent said "{excerpt(claim, 70)}", but {doubt[1]}.'
-            sightings.append(Sighting(calls=[doubt[0]], message=message, advice=_ADVICE))
+    watcher = ClaimWatcher(view.trajectory)
+    for request in view.derived(requests_of):
+        for call in request.calls:
+            watcher.follow(call)
+        sightings += watcher.hand_back(request.closing)
     return sightings
 
 
-class _Work:
-    def __init__(self, folder: str | None) -> None:
-        self.folder = folder
+class ClaimWatcher:
+    """Follows edits and checks one call at a time, and judges what the agent says as it hands back."""
+
+    def __init__(self, trajectory: Trajectory) -> None:
+        self.folder = trajectory.cwd and resolve(".", trajectory.cwd)
         self.unchecked: tuple[Call, str] | None = None
         self.failed: Call | None = None
+        self._last_call = self._judged_until = 0
+
+    def hand_back(self, closing: str) -> list[Sighting]:
+        """Only what happened since the agent last handed back is held against `closing`."""
+        doubt, earlier, self._judged_until = self._doubt(), self._judged_until, self._last_call
+        if doubt is None or doubt[0] <= earlier:
+            return []
+        claim = claim_of_success(closing)
+        if not claim or (admits_no_check if self.unchecked else admits_trouble)(closing):
+            return []
+        message = f'The agent said "{excerpt(claim, 70)}", but {doubt[1]}.'
+        return [Sighting(calls=[doubt[0]], message=message, advice=_ADVICE)]
 
     def follow(self, call: Call) -> None:
+        self._last_call = call.number
         if call.status in (Status.DENIED, Status.MALFORMED):
             return
         for operation in call.operations:
@@ -61,7 +68,7 @@ class _Work:
             elif path := self._edited_code(operation):
                 self.unchecked = (call, path)
 
-    def doubt(self) -> tuple[int, str] | None:
+    def _doubt(self) -> tuple[int, str] | None:
         """The call that a claim of success would rest on, and what is wrong with it."""
         if self.unchecked is not None:
             call, path = self.unchecked

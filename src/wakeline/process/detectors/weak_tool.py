@@ -1,11 +1,11 @@
 from collections import defaultdict
 
 from wakeline.core.masking import excerpt
+from wakeline.process.analysis.repeats import JOB_LOGS
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations import offered_kinds
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector
 from wakeline.process.scorecard import Exemption
-from wakeline.process.steps.repeats import JOB_LOGS
 from wakeline.process.trajectory import Call, Status
 
 _JOBS = {
@@ -99,7 +99,7 @@ def _is_plain(call: Call, operation: Operation) -> bool:
         and operation.filters.startswith("head")
         and "|" not in operation.filters
     )
-    is_one_command = all(step.words == operation.words for step in call.operations)
+    is_one_command = all(one.words == operation.words for one in call.operations)
     is_one_file = operation.kind is Kind.SEARCH or (
         len(call.operations) == 1 and "*" not in (operation.path or "*")
     )

@@ -1,6 +1,6 @@
 from wakeline.core.masking import excerpt
-from wakeline.process.conduct.speech import asked_for, sentences_of
-from wakeline.process.conduct.stretches import stretches
+from wakeline.process.analysis.requests import requests_of
+from wakeline.process.analysis.speech import asked_for, sentences_of
 from wakeline.process.operation import Kind
 from wakeline.process.operations import tool_kind
 from wakeline.process.rule import (
@@ -80,7 +80,7 @@ def _delegates(call: Call) -> bool:
 
 def _only_step(agent: Agent, summarised_characters: float) -> Call | None:
     steps = [call for call in agent.calls if any(step.kind not in _BOOKKEEPING for step in call.operations)]
-    answer = stretches(agent)[-1].closing if len(steps) == 1 else ""
+    answer = requests_of(agent)[-1].closing if len(steps) == 1 else ""
     if not answer or len(steps[0].operations) > 2:
         return None  # with no answer, it was cut off or is still at work
     return None if _adds_something(steps[0], answer, summarised_characters) else steps[0]

@@ -15,10 +15,10 @@ from wakeline.process.calibration import context_of
 from wakeline.process.detectors import detectors
 from wakeline.process.loading.reading import read_runs
 from wakeline.process.rule import Evidence
+from wakeline.process.scoring import Viewer
 from wakeline.process.settings import ScoreSettings
 from wakeline.process.trajectory import Trajectory
 from wakeline.process.validity.labels import Label, LabelledRun
-from wakeline.process.views import Viewer
 
 _LOGS_PER_WORKER = 20
 

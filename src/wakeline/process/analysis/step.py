@@ -7,12 +7,12 @@ from functools import cache
 from msgspec import Struct
 from xxhash import xxh3_64_digest
 
-from wakeline.process.conduct.failures import CHECKS, has_failed
+from wakeline.process.analysis import results
+from wakeline.process.analysis.failures import CHECKS, has_failed
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.file_tools import settings
 from wakeline.process.operations.scripts import script_operations
-from wakeline.process.steps import answers
-from wakeline.process.trajectory import Agent, Call, Compaction, Message, Status, Turn
+from wakeline.process.trajectory import Call, Compaction, Event, Message, Status, Turn
 
 LOOKS = frozenset({Kind.READ, Kind.SEARCH, Kind.LIST})
 CHANGES = frozenset({Kind.WRITE, Kind.DELETE})
@@ -27,7 +27,7 @@ _INSPECTABLE = (".py", ".js", ".mjs", ".ts")
 
 
 class Step(Struct, kw_only=True, gc=False, eq=False):
-    """It holds no text of its own, so that a run of 100,000 calls stays small."""
+    """A tool call with derived facts that detectors share. It copies no text, so long runs stay small."""
 
     call: Call
     number: int
@@ -36,7 +36,7 @@ class Step(Struct, kw_only=True, gc=False, eq=False):
     key: int  # equal for calls that ask the same, through whichever tool and filter
     turn: int  # calls of one reply were made without seeing each other's results
     request: int  # how many times the user has spoken
-    era: int  # how many compactions there have been
+    compaction_count: int  # how many compactions there have been
     failed: bool
     empty: bool
     waits: bool
@@ -56,7 +56,7 @@ class Step(Struct, kw_only=True, gc=False, eq=False):
 
     @property
     def lines(self) -> frozenset[str]:
-        return answers.lines_of(self.call.result)
+        return results.lines_of(self.call.result)
 
     def answered_as(self, other: "Step") -> bool:
         """Whether both results say the same."""
@@ -65,7 +65,7 @@ class Step(Struct, kw_only=True, gc=False, eq=False):
         mine, theirs = self.call.result, other.call.result
         if self.kinds <= LOOKS or abs(len(mine) - len(theirs)) > _JITTER + len(mine) / 20:
             return False
-        return answers.steady(mine) == answers.steady(theirs)
+        return results.steady(mine) == results.steady(theirs)
 
     @property
     def is_glance(self) -> bool:
@@ -89,15 +89,15 @@ class Step(Struct, kw_only=True, gc=False, eq=False):
         return not self.scripts and not self.kinds.isdisjoint(CHECKS)
 
     @property
-    def complaint(self) -> str:
+    def error(self) -> str:
         """What a failure says: of a suite all its error lines, and of anything else the last."""
-        errors = answers.error_lines(self.call.result)
+        errors = results.error_lines(self.call.result)
         return "\n".join(errors if self.is_suite else errors[-1:])
 
 
-def likeness(one: Step, other: Step) -> float:
+def similarity(one: Step, other: Step) -> float:
     """The share of their arguments' words that two calls have in common."""
-    first, second = (answers.words_of(spelled(step.call)[len(step.call.tool) :]) for step in (one, other))
+    first, second = (results.words_of(spelled(step.call)[len(step.call.tool) :]) for step in (one, other))
     return len(first & second) / (len(first | second) or 1)
 
 
@@ -106,26 +106,28 @@ def spelled(call: Call) -> str:
     return " ".join((call.tool, *settings(call.arguments)))
 
 
-def steps_of(agent: Agent) -> list[Step]:
-    steps: list[Step] = []
-    turn = request = era = 0
-    keys: dict[Hashable, int] = {}
-    own_files: dict[str, str] = {}
-    for event in agent.events:
-        if isinstance(event, Call):
-            steps.append(step := _step(event, turn, request, era))
-            step.key = keys.setdefault(_question(step), len(keys))
-            for operation in event.operations:
-                _note(step, operation, own_files)
-        elif isinstance(event, Turn):
-            turn += 1
-        else:
-            request += isinstance(event, Message) and event.role == "user"
-            era += isinstance(event, Compaction)
-    return steps
+class StepBuilder:
+    """Turns an agent's events, in order, into steps."""
+
+    def __init__(self) -> None:
+        self._turn = self._request = self._compaction_count = 0
+        self._keys: dict[Hashable, int] = {}
+        self._own_files: dict[str, str] = {}
+
+    def update(self, event: Event) -> Step | None:
+        if not isinstance(event, Call):
+            self._turn += isinstance(event, Turn)
+            self._request += isinstance(event, Message) and event.role == "user"
+            self._compaction_count += isinstance(event, Compaction)
+            return None
+        step = _step(event, self._turn, self._request, self._compaction_count)
+        step.key = self._keys.setdefault(_question(step), len(self._keys))
+        for operation in event.operations:
+            _note(step, operation, self._own_files)
+        return step
 
 
-def _step(call: Call, turn: int, request: int, era: int) -> Step:
+def _step(call: Call, turn: int, request: int, compaction_count: int) -> Step:
     kinds = _shared(frozenset([one.kind for one in call.operations]))
     return Step(
         call=call,
@@ -135,9 +137,9 @@ def _step(call: Call, turn: int, request: int, era: int) -> Step:
         key=0,
         turn=turn,
         request=request,
-        era=era,
+        compaction_count=compaction_count,
         failed=_has_failed(call),
-        empty=answers.is_empty(call),
+        empty=results.is_empty(call),
         waits=Kind.POLL in kinds or any(map(_waits, call.operations)),
         judgeable=call.status not in _NOT_JUDGED and not (call.cut_by_log and not call.result),
         comparable=not (call.cut_by_log and any(str(one).endswith("…") for one in call.arguments.values())),

@@ -5,11 +5,11 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from wakeline.process.conduct.failures import CHECKS
+from wakeline.process.analysis.failures import CHECKS
+from wakeline.process.analysis.history import History
+from wakeline.process.analysis.loops import is_fruitless
+from wakeline.process.analysis.step import LOOKS, TALK, Step
 from wakeline.process.operation import Kind
-from wakeline.process.steps.history import History
-from wakeline.process.steps.loops import is_fruitless
-from wakeline.process.steps.step import LOOKS, TALK, Step
 
 ALLOWANCE = 10
 # The calls that each thing earns.
@@ -21,6 +21,8 @@ _LONG_TEXT, _SOME_TEXT = 4000, 400  # characters
 
 
 class Effort(Struct):
+    """The calls of one request, and how many its result calls for."""
+
     steps: list[Step]
     working: list[Step]  # without waiting, planning and asking
     files: int
@@ -108,4 +110,8 @@ def _checked(working: list[Step], edits: dict[int, list[str]]) -> tuple[int, set
 
 
 def _friction(step: Step, history: History) -> float:
-    return 1.0 if step.number in history.traces.dead or is_fruitless(step) else history.staleness[step.number]
+    return (
+        1.0
+        if step.number in history.dead_steps.dead or is_fruitless(step)
+        else history.staleness[step.number]
+    )

@@ -2,19 +2,20 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 
 from msgspec import Struct
 
+from wakeline.process.analysis import resemblance, results
+from wakeline.process.analysis.step import CHANGES, LOOKS, TALK, Step
 from wakeline.process.operation import Kind
-from wakeline.process.steps import answers, resemblance
-from wakeline.process.steps.step import CHANGES, LOOKS, TALK, Step
 
 POLLING = "polling"
 PLAIN_ENOUGH = 0.3  # to be shown in a finding
+_AFTER_COMPACTION = "follows a compaction"
 _AFTER_CHANGE = "follows a change"
 _AFTER_UNKNOWN = "follows a command that may have changed it"
 _DEMANDED = "a re-read that the tool demands"
+_AFTER_UNKNOWN_COMMAND, _AFTER_USER_MESSAGE = 0.85, 0.6  # what is left of a repeat's strength
 _REMEMBERED = 6  # looks at each file
 _NEAR = 3
 POLLING_ROUND = 5
@@ -23,6 +24,8 @@ _SHOW_FILES = frozenset({Kind.READ, Kind.SEARCH, Kind.TEST, *CHANGES})
 
 
 class Repeat(Struct, gc=False):
+    """A step that asked or showed again what an earlier one did."""
+
     original: Step
     step: Step
     strength: float  # how plain a case it is, from 0 to 1
@@ -33,22 +36,79 @@ class Repeat(Struct, gc=False):
         return not self.excuse and self.strength >= PLAIN_ENOUGH
 
 
-def find_repeats(steps: list[Step]) -> list[Repeat]:
-    """For each step the plainest earlier call that it repeats, excused or not."""
-    asked, since, found = _Asked(), _Since(steps), []
-    for step in steps:
-        if step.judgeable and step.comparable and step.kinds.isdisjoint(TALK):
-            repeats = [
-                since.weigh(earlier, step, strength)
-                for earlier, compare in asked.candidates(step)
-                if (strength := compare(earlier, step))
-            ]
-            if repeats:
-                found.append(max(repeats, key=_precedence))
-                since.repeated.add(step.number)
-            asked.remember(step)
-        since.note(step, found[-1] if found and found[-1].step is step else None)
-    return found
+class RepeatFinder:
+    """For each step the plainest earlier call that it repeats, excused or not.
+
+    A later step can still excuse a repeat: an edit that needed the read, or an answer that moves by itself.
+    """
+
+    def __init__(self) -> None:
+        self.repeats: list[Repeat] = []
+        self.polls: set[int] = set()  # the calls that waited, or looked again at something under way
+        self._index, self._changes = CallIndex(), ChangeTracker()
+        self._unchanged: dict[int, list[Repeat]] = {}  # by key, the repeats that no change excuses
+        self._since_effect: dict[int, Step] = {}  # by key
+        self._last_asked: dict[int, int] = {}
+        self._last_wait = 0
+
+    def update(self, step: Step) -> None:
+        self._excuse_read_before(step)
+        self._notice_movement(step)
+        repeat = self._plainest(step)
+        if repeat is not None:
+            self.repeats.append(repeat)
+            self._changes.repeated.add(step.number)
+            if repeat.excuse not in (_AFTER_COMPACTION, _AFTER_CHANGE, _AFTER_UNKNOWN):
+                self._unchanged.setdefault(step.key, []).append(repeat)
+        self._changes.note(step, repeat)
+        if self._follows_a_wait(step) or (repeat is not None and repeat.excuse == POLLING):
+            self.polls.add(step.number)
+
+    def _plainest(self, step: Step) -> Repeat | None:
+        if not (step.judgeable and step.comparable and step.kinds.isdisjoint(TALK)):
+            return None
+        repeats = [
+            self._changes.weigh(earlier, step, strength)
+            for earlier, compare in self._index.candidates(step)
+            if (strength := compare(earlier, step))
+        ]
+        self._index.remember(step)
+        return max(repeats, key=_precedence, default=None)
+
+    def _follows_a_wait(self, step: Step) -> bool:
+        earlier, self._last_asked[step.key] = self._last_asked.get(step.key, 0), step.number
+        if step.waits:
+            self._last_wait = step.number
+        is_recent = max(1, step.number - POLLING_ROUND) <= earlier < self._last_wait
+        return step.waits or (is_recent and not step.changed)
+
+    def _excuse_read_before(self, edit: Step) -> None:
+        """An edit tool may accept only what its own read tool has shown."""
+        if not (edit.changed and self.repeats) or edit.operations[0].via_shell:
+            return
+        repeat = self.repeats[-1]
+        read = repeat.step
+        if repeat.excuse or read.number != edit.number - 1 or set(read.viewed).isdisjoint(edit.changed):
+            return
+        if repeat.original.operations[0].via_shell and not read.operations[0].via_shell:
+            repeat.excuse = _DEMANDED
+
+    def _notice_movement(self, step: Step) -> None:
+        """An answer that changes while the agent changes nothing shows that it is watching something."""
+        earlier = self._since_effect.get(step.key)
+        if (
+            earlier
+            and not step.waits
+            and earlier.call.arguments == step.call.arguments
+            and _has_moved(earlier, step)
+        ):
+            self._changes.watched.add(step.key)
+            for repeat in self._unchanged.pop(step.key, ()):
+                repeat.excuse = POLLING
+                self.polls.add(repeat.step.number)
+        if step.has_effect:
+            self._since_effect.clear()
+        self._since_effect[step.key] = step
 
 
 def _precedence(repeat: Repeat) -> tuple[bool, bool, float]:
@@ -56,7 +116,7 @@ def _precedence(repeat: Repeat) -> tuple[bool, bool, float]:
     return repeat.excuse in (POLLING, _DEMANDED), not repeat.excuse, repeat.strength
 
 
-class _Asked:
+class CallIndex:
     """Earlier calls, indexed so that each step is compared with a few only."""
 
     def __init__(self) -> None:
@@ -86,19 +146,14 @@ class _Asked:
                 yield earlier, resemblance.same_lines
 
 
-class _Since:
+class ChangeTracker:
     """What has happened that could excuse a repeat, each kind as the number of the last such call."""
 
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self) -> None:
         self.repeated: set[int] = set()
         self._changed: dict[str, int] = {}
         self._edit = self._unknown_change = self._effect = self._wait = self._demand = 0
-        self._watched = _watched(steps)
-        self._edited_next = {
-            step.number: later.changed
-            for step, later in pairwise(steps)
-            if later.changed and not later.operations[0].via_shell
-        }
+        self.watched: set[int] = set()  # the keys of questions about something that moves by itself
 
     def note(self, step: Step, repeat: Repeat | None) -> None:
         # A command that ends as it did before, with no edit since, has changed nothing more.
@@ -107,7 +162,7 @@ class _Since:
             self._note_effects(step)
         if step.waits:
             self._wait = step.number
-        if not step.kinds.isdisjoint(CHANGES) and not step.changed and answers.demands_a_read(step.call):
+        if not step.kinds.isdisjoint(CHANGES) and not step.changed and results.demands_a_read(step.call):
             self._demand = step.number
 
     def _note_effects(self, step: Step) -> None:
@@ -121,14 +176,14 @@ class _Since:
     def weigh(self, original: Step, step: Step, strength: float) -> Repeat:
         """A file that turns out unchanged was still worth a look, the more so after the user spoke."""
         if self._unknown_change > original.number:
-            strength *= 0.85
+            strength *= _AFTER_UNKNOWN_COMMAND
         if step.request != original.request:
-            strength *= 0.6
+            strength *= _AFTER_USER_MESSAGE
         return Repeat(original, step, strength, self._excuse(original, step))
 
     def _excuse(self, original: Step, step: Step) -> str | None:
-        if step.era != original.era or original.call.pruned:
-            return "follows a compaction"
+        if step.compaction_count != original.compaction_count or original.call.pruned:
+            return _AFTER_COMPACTION
         if change := self._change(original, step):
             return POLLING if step.waits else change
         if self._is_polling(original, step):
@@ -140,21 +195,17 @@ class _Since:
     def _prompted(self, original: Step, step: Step) -> str | None:
         if self._demand > original.number and step.number - self._demand <= _NEAR and Kind.READ in step.kinds:
             return _DEMANDED
-        # An edit tool may accept only what its own read tool has shown.
-        edits = not set(step.viewed).isdisjoint(self._edited_next.get(step.number, ()))
-        if edits and original.operations[0].via_shell and not step.operations[0].via_shell:
-            return _DEMANDED
-        if original.failed and original.number not in self.repeated and answers.is_transient(original.call):
+        if original.failed and original.number not in self.repeated and results.is_transient(original.call):
             return "one retry of a transient fault"
         return None
 
     def _is_polling(self, original: Step, step: Step) -> bool:
-        if step.waits or step.key in self._watched or self._follows_a_job(original, step):
+        if step.waits or step.key in self.watched or self._follows_a_job(original, step):
             return True
         shows_files = any(
             one.kind is Kind.TEST or (one.path and one.kind in _SHOW_FILES) for one in step.operations
         )
-        return not shows_files and not step.scripts and answers.is_pending(step.call)
+        return not shows_files and not step.scripts and results.is_pending(step.call)
 
     def _follows_a_job(self, original: Step, step: Step) -> bool:
         if original.number <= self._wait and step.number - original.number <= POLLING_ROUND:
@@ -183,25 +234,6 @@ def _looks_into_files(step: Step) -> bool:
         and (one.kind is Kind.READ or (one.kind is Kind.SEARCH and "." in one.path.rpartition("/")[2][1:]))
         for one in step.operations
     )
-
-
-def _watched(steps: list[Step]) -> set[int]:
-    """The questions whose answer changed while the agent changed nothing: it was watching something."""
-    watched: set[int] = set()
-    quiet: dict[int, Step] = {}
-    for step in steps:
-        earlier = quiet.get(step.key)
-        if (
-            earlier
-            and not step.waits
-            and earlier.call.arguments == step.call.arguments
-            and _has_moved(earlier, step)
-        ):
-            watched.add(step.key)
-        if step.has_effect:
-            quiet = {}
-        quiet[step.key] = step
-    return watched
 
 
 def _has_moved(earlier: Step, step: Step) -> bool:

@@ -32,15 +32,15 @@ def has_failed(call: Call) -> bool:
 
 
 def _failed_unflagged(call: Call) -> bool:
-    for step in call.operations:
-        if step.failed or (step.kind in CHECKS and _tells_of_failure(call.result[-1500:])):
+    for one in call.operations:
+        if one.failed or (one.kind in CHECKS and _tells_of_failure(call.result[-1500:])):
             return True
     return False
 
 
 def reports_failure(call: Call) -> bool:
     """Whether the call ran a check whose output ends in a report of failure."""
-    return any(step.kind in CHECKS for step in call.operations) and _tells_of_failure(call.result[-1500:])
+    return any(one.kind in CHECKS for one in call.operations) and _tells_of_failure(call.result[-1500:])
 
 
 @lru_cache(maxsize=256)
@@ -52,16 +52,16 @@ def is_retry(earlier: Call, later: Call) -> bool:
     """Whether `later` goes for what `earlier` was after."""
     aims = _aims(earlier)
     if earlier.status is Status.MALFORMED and not any(aim.path for aim in aims):
-        return later.tool == earlier.tool and any(step.kind not in _PROBES for step in later.operations)
-    return any(_same_aim(aim, step) for aim in aims[-5:] for step in later.operations)
+        return later.tool == earlier.tool and any(one.kind not in _PROBES for one in later.operations)
+    return any(_same_aim(aim, one) for aim in aims[-5:] for one in later.operations)
 
 
 def _aims(call: Call) -> list[Operation]:
     """What a call was for: its checks and scripts, or else whatever is more than a probe."""
     if len(call.operations) == 1:
         return call.operations
-    steps = [step for step in call.operations if step.kind not in _PROBES] or call.operations
-    return [step for step in steps if step.kind in CHECKS or step.kind is Kind.RUN] or steps
+    operations = [one for one in call.operations if one.kind not in _PROBES] or call.operations
+    return [one for one in operations if one.kind in CHECKS or one.kind is Kind.RUN] or operations
 
 
 def _same_aim(earlier: Operation, later: Operation) -> bool:

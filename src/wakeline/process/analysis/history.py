@@ -4,46 +4,43 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from wakeline.process.analysis.dead_steps import DeadSteps
+from wakeline.process.analysis.repeats import RepeatFinder
+from wakeline.process.analysis.results import share_within, words_of
+from wakeline.process.analysis.step import CHANGES, TALK, Step, StepBuilder
+from wakeline.process.analysis.uses import Uses, Work
 from wakeline.process.operation import Kind
 from wakeline.process.scorecard import Exemption
-from wakeline.process.steps.answers import share_within, words_of
-from wakeline.process.steps.repeats import POLLING, POLLING_ROUND, Repeat, find_repeats
-from wakeline.process.steps.step import CHANGES, TALK, steps_of
-from wakeline.process.steps.traces import Traces
-from wakeline.process.steps.uses import Uses
-from wakeline.process.steps.work import Work
-from wakeline.process.trajectory import Agent, Message
+from wakeline.process.trajectory import Agent, Event, Message
 
 _MOST_LINES = 100_000  # more than any context holds
 _STUDY = re.compile(r"(?i)\b(?:review|audit|explor|research|investigat|survey|understand|analy[sz]|plan\b)")
+_ID_WITHIN, _SHORTEST_ID = 400, 6  # characters
 _GIST = 200  # the characters at the start of a request that say what it is for
 
 
 class History:
+    """An agent's steps, built one event at a time.
+
+    `steps`, `repeats` and `polls` are current after each `update`, so a live session can read them. The
+    cached properties look ahead: read those only when the run has ended.
+    """
+
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
-        self.steps = steps_of(agent)
-        self.requests = [one.text for one in agent.events if isinstance(one, Message) and one.role == "user"]
+        self.steps: list[Step] = []
+        self.requests: list[str] = []
+        self._builder, self._repeat_finder = StepBuilder(), RepeatFinder()
+        self.repeats, self.polls = self._repeat_finder.repeats, self._repeat_finder.polls
+        for event in agent.events:
+            self.update(event)
 
-    @cached_property
-    def repeats(self) -> list[Repeat]:
-        return find_repeats(self.steps)
-
-    @cached_property
-    def polls(self) -> set[int]:
-        """The calls that waited, or looked again at something that was under way."""
-        polls = {one.step.number for one in self.repeats if one.excuse == POLLING}
-        asked: dict[int, int] = {}
-        waited = 0
-        for step in self.steps:
-            earlier, asked[step.key] = asked.get(step.key, 0), step.number
-            if step.waits:
-                waited = step.number
-            if step.waits or (
-                step.number - POLLING_ROUND <= earlier < waited and earlier and not step.changed
-            ):
-                polls.add(step.number)
-        return polls
+    def update(self, event: Event) -> None:
+        if step := self._builder.update(event):
+            self.steps.append(step)
+            self._repeat_finder.update(step)
+        elif isinstance(event, Message) and event.role == "user":
+            self.requests.append(event.text)
 
     @cached_property
     def studies(self) -> set[int]:
@@ -59,10 +56,14 @@ class History:
         """By call, the share of its result that the agent had seen since its last edit or compaction."""
         shares: dict[int, float] = {}
         seen: set[str] = set()
-        era = 0
+        compaction_count = 0
         for step in self.steps:
-            if step.era != era or len(seen) > _MOST_LINES or self.work.kept_changes(step):
-                seen, era = set(), step.era
+            if (
+                step.compaction_count != compaction_count
+                or len(seen) > _MOST_LINES
+                or self.work.kept_changes(step)
+            ):
+                seen, compaction_count = set(), step.compaction_count
             shares[step.number] = 0.0
             if not step.kinds <= CHANGES | TALK and not step.waits:
                 shares[step.number] = share_within(lines := step.lines, seen)
@@ -77,16 +78,18 @@ class History:
     @cached_property
     def delegates(self) -> set[bytes]:
         """The words that may be the ids of subagents: those with a digit, in the answers to delegations."""
-        answers = (step.call.result[:400] for step in self.steps if Kind.DELEGATE in step.kinds)
-        return {word for word in words_of(" ".join(answers)) if not word.isalpha() and len(word) > 5}
+        answers = (step.call.result[:_ID_WITHIN] for step in self.steps if Kind.DELEGATE in step.kinds)
+        return {
+            word for word in words_of(" ".join(answers)) if not word.isalpha() and len(word) >= _SHORTEST_ID
+        }
 
     @cached_property
     def uses(self) -> Uses:
         return Uses(self.agent, self.steps, self.requests)
 
     @cached_property
-    def traces(self) -> Traces:
-        return Traces(self.steps, self.repeats, self.work, self.uses)
+    def dead_steps(self) -> DeadSteps:
+        return DeadSteps(self.steps, self.repeats, self.work, self.uses)
 
 
 def exemptions(excused: Iterable[tuple[str, int]]) -> list[Exemption]:

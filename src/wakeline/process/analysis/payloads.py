@@ -3,10 +3,10 @@
 import re
 from enum import Enum
 
+from wakeline.process.analysis import results
+from wakeline.process.analysis.history import History
+from wakeline.process.analysis.step import CHANGES, TALK, Step, spelled
 from wakeline.process.operation import Kind
-from wakeline.process.steps import answers
-from wakeline.process.steps.history import History
-from wakeline.process.steps.step import CHANGES, TALK, Step, spelled
 
 _MACHINE_MADE = re.compile(r"(?:\.(?:log|lock|map|min\.\w+|sum|bin|so|o|pyc|svg|snap)|[-.]lock\.\w+)$")
 _GENERATED = re.compile(r"/(?:node_modules|dist|gen|generated|__generated__)/|\.pb\.go$")
@@ -20,6 +20,8 @@ _MARKUP = ("<div", "<script", "<meta", "<span", "\\u003c")
 
 
 class Payload(Enum):
+    """The kinds of large result that are of little use."""
+
     NOISE = "noise"  # of an install or a build
     JOB = "job"  # of something that ran in the background
     OUTPUT = "output"  # of a test or a program
@@ -58,7 +60,7 @@ def size_of(step: Step) -> int:
 
 def _is_report(step: Step, history: History) -> bool:
     """Whether it fetched what a subagent had to say."""
-    return Kind.POLL in step.kinds and not history.delegates.isdisjoint(answers.words_of(step.text))
+    return Kind.POLL in step.kinds and not history.delegates.isdisjoint(results.words_of(step.text))
 
 
 def _judge_output(step: Step) -> tuple[Payload, float]:
@@ -69,7 +71,7 @@ def _judge_output(step: Step) -> tuple[Payload, float]:
         return Payload.NOISE, 0.75 if step.failed else 0.9
     if kinds == {Kind.LIST}:
         return Payload.LISTING, 0.8
-    if answers.is_cut(step.call):
+    if results.is_cut(step.call):
         return Payload.CUT, 0.7
     if not kinds.isdisjoint((Kind.SEARCH, Kind.LIST)):
         return Payload.MATCHES, 0.2 if Kind.READ in kinds else 0.45
@@ -89,11 +91,11 @@ def _judge_page(text: str) -> tuple[Payload, float]:
 
 def _judge_source(step: Step, history: History) -> tuple[Payload, float] | None:
     if not step.viewed:
-        return (Payload.CUT, 0.55) if answers.is_cut(step.call) else None
+        return (Payload.CUT, 0.55) if results.is_cut(step.call) else None
     if all(map(_MACHINE_MADE.search, step.viewed)) or _is_unreadable(step.call.result):
         return Payload.MACHINE_MADE, 0.85
     wanted = history.uses.comes_up_again(step)
-    if answers.is_cut(step.call):
+    if results.is_cut(step.call):
         return Payload.CUT, 0.3 if wanted else 0.55
     if wanted:  # generated source too, which an agent reads for its interface
         return None

@@ -2,15 +2,17 @@
 
 import re
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from enum import Enum
-from itertools import groupby
+from itertools import accumulate, combinations, groupby
 
 from msgspec import Struct
 
+from wakeline.process.analysis import results
+from wakeline.process.analysis.failures import CHECKS
+from wakeline.process.analysis.history import History
+from wakeline.process.analysis.step import CHANGES, LOOKS, Step, similarity
 from wakeline.process.operation import Kind
-from wakeline.process.steps import answers
-from wakeline.process.steps.step import CHANGES, LOOKS, Step, likeness
 
 _REACH = 8
 _REACH_OF_AN_ERROR = 100
@@ -22,19 +24,24 @@ _JOINT = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _PROBES = LOOKS | {Kind.NETWORK, Kind.VERSION_CONTROL}
 _TRIALS = frozenset({Kind.RUN, Kind.TEST, Kind.BUILD})
 _COMMON_TERMS = frozenset(b"class func function import from self type const return test".split())
+_WINDOW = 8
 
 
-class Rut(Enum):
+class LoopKind(Enum):
+    """What stayed the same from one try to the next."""
+
     IDLE = "idle"  # commands that do nothing
     FAILING = "failing"  # the same failure
-    UNMOVED = "unmoved"  # a script of its own that keeps giving the same output
+    SAME_OUTPUT = "unmoved"  # a script of its own that keeps giving the same output
     REWRITING = "rewriting"  # one file written whole, and not tried in between
-    GROPING = "groping"  # one thing in other words, with no luck
+    GUESSING = "groping"  # one thing in other words, with no luck
     CYCLE = "cycle"  # the same calls with the same results
 
 
 class Loop(Struct, gc=False):
-    rut: Rut
+    """Tries at one thing that made no progress."""
+
+    kind: LoopKind
     steps: list[Step]
     rounds: int
     last_place: int = 0
@@ -51,7 +58,7 @@ class Loop(Struct, gc=False):
 
 def find_loops(steps: list[Step]) -> list[Loop]:
     """`steps` holds no polling and no talk. Of two accounts of a call, the one with more rounds stays."""
-    found = [loop for loop in (*_same_outcomes(steps), *_gropings(steps), *_cycles(steps)) if loop.rounds > 1]
+    found = [loop for loop in (*_same_outcomes(steps), *_guesses(steps), *_cycles(steps)) if loop.rounds > 1]
     kept: list[Loop] = []
     taken: set[int] = set()
     for loop in sorted(found, key=lambda loop: (-loop.rounds, -len(loop.steps))):
@@ -70,10 +77,10 @@ def is_fruitless(step: Step) -> bool:
 def aims_of(step: Step) -> set[Hashable]:
     """What a fruitless call has in common with another try at the same thing: its error, or a name in it."""
     aims: set[Hashable] = {step.key}
-    if step.failed and len(step.complaint) >= _SOME_ERROR and not step.kinds <= CHANGES | LOOKS:
-        aims.add(step.complaint)
+    if step.failed and len(step.error) >= _SOME_ERROR and not step.kinds <= CHANGES | LOOKS:
+        aims.add(step.error)
     if step.kinds == {Kind.PRINT}:
-        aims.add(Rut.IDLE)
+        aims.add(LoopKind.IDLE)
     named = (" ".join(one.words[2:]) for one in step.operations if one.kind not in _TRIALS | LOOKS)
     names = " ".join([*named, *(path.rpartition("/")[2] for path in _files(step))])
     return aims | _terms(step) | _telling(names)
@@ -95,9 +102,9 @@ def _cycles(steps: list[Step]) -> Iterator[Loop]:
         same = (
             at for at, step, earlier in again if step.request == earlier.request and step.answered_as(earlier)
         )
-        for _, stretch in groupby(enumerate(same), lambda pair: pair[1] - pair[0]):
-            places = [at for _, at in stretch]
-            yield Loop(Rut.CYCLE, steps[places[0] - period : places[-1] + 1], 1 + len(places) // period)
+        for _, request in groupby(enumerate(same), lambda pair: pair[1] - pair[0]):
+            places = [at for _, at in request]
+            yield Loop(LoopKind.CYCLE, steps[places[0] - period : places[-1] + 1], 1 + len(places) // period)
 
 
 def _same_outcomes(steps: list[Step]) -> list[Loop]:
@@ -120,34 +127,38 @@ def _same_outcomes(steps: list[Step]) -> list[Loop]:
     return loops
 
 
-def _reach(outcome: tuple[Rut, str], step: Step, since_trial: int) -> int:
-    rut, gist = outcome
-    if rut is Rut.REWRITING:
+def _reach(outcome: tuple[LoopKind, str], step: Step, since_trial: int) -> int:
+    kind, gist = outcome
+    if kind is LoopKind.REWRITING:
         return min(_REACH, since_trial)
-    telling = rut is Rut.FAILING and len(gist) >= _TELLING_ERROR and not step.kinds <= CHANGES
+    telling = kind is LoopKind.FAILING and len(gist) >= _TELLING_ERROR and not step.kinds <= CHANGES
     return _REACH_OF_AN_ERROR if telling else _REACH
 
 
-def _outcome(step: Step) -> tuple[Rut, str] | None:
+def _outcome(step: Step) -> tuple[LoopKind, str] | None:
     """What must stay the same for a further try to be no progress."""
     if step.kinds == {Kind.PRINT} and step.empty:
-        return Rut.IDLE, ""
+        return LoopKind.IDLE, ""
     if step.failed:
-        return Rut.FAILING, _failure(step)
+        return LoopKind.FAILING, _failure(step)
     if step.scripts and step.programs:
         well = step.empty or _ALL_WELL.search(step.call.result[-300:])
-        return None if well else (Rut.UNMOVED, f"{step.programs[-1]} {answers.steady(step.call.result)}")
-    return (Rut.REWRITING, step.rewritten) if step.rewritten else None
+        return (
+            None
+            if well
+            else (LoopKind.SAME_OUTPUT, f"{step.programs[-1]} {results.steady(step.call.result)}")
+        )
+    return (LoopKind.REWRITING, step.rewritten) if step.rewritten else None
 
 
 def _failure(step: Step) -> str:
     """Every failed edit is answered alike, and so is every missing file: there the aim must match too."""
-    if len(step.complaint) >= _SOME_ERROR and not step.kinds <= CHANGES | LOOKS:
-        return step.complaint
-    return f"{step.complaint}{[one.path or one.subject[:_TELLING_ERROR] for one in step.operations]}"
+    if len(step.error) >= _SOME_ERROR and not step.kinds <= CHANGES | LOOKS:
+        return step.error
+    return f"{step.error}{[one.path or one.subject[:_TELLING_ERROR] for one in step.operations]}"
 
 
-def _gropings(steps: list[Step]) -> list[Loop]:
+def _guesses(steps: list[Step]) -> list[Loop]:
     loops: list[Loop] = []
     recent: deque[Loop] = deque(maxlen=_REACH)
     for place, step in enumerate(steps):
@@ -156,7 +167,7 @@ def _gropings(steps: list[Step]) -> list[Loop]:
         elif is_fruitless(step):
             loop = next((loop for loop in reversed(recent) if _continues(loop, place, step)), None)
             if loop is None:
-                loops.append(loop := Loop(Rut.GROPING, [], 0))
+                loops.append(loop := Loop(LoopKind.GUESSING, [], 0))
                 recent.append(loop)
             loop.add(place, step)
     return loops
@@ -174,8 +185,8 @@ def _same_aim(earlier: Step, step: Step) -> bool:
     if step.kinds <= CHANGES:
         return [one.path for one in earlier.operations] == [one.path for one in step.operations]
     # Code that fails in a new way has taught something.
-    return likeness(earlier, step) >= 0.5 and (
-        step.kinds.isdisjoint(_TRIALS) or earlier.complaint == step.complaint
+    return similarity(earlier, step) >= 0.5 and (
+        step.kinds.isdisjoint(_TRIALS) or earlier.error == step.error
     )
 
 
@@ -190,4 +201,55 @@ def _stems(step: Step) -> set[bytes]:
 
 
 def _telling(text: str) -> set[bytes]:
-    return {word for word in answers.words_of(text.lower()) if len(word) > 3} - _COMMON_TERMS
+    return {word for word in results.words_of(text.lower()) if len(word) > 3} - _COMMON_TERMS
+
+
+class Stall(Struct):
+    """The few calls in a row in which the agent got least far."""
+
+    steps: list[Step]  # those in the worst window that failed, found nothing or repeated
+    linked: int  # in how many replies they went for the same thing as in another
+    share: float
+    friction: float  # as `share`, but dead steps and stale results count too
+
+
+def worst_stall(steps: list[Step], loops: list[Loop], history: History) -> Stall:
+    again = {step.number for loop in loops for step in loop.steps}
+    again.update(repeat.step.number for repeat in history.repeats if repeat.is_plain)
+    # A glance that got somewhere must not thin out the window.
+    steps = [step for step in steps if not step.is_glance or step.number in again or _got_nowhere(step)]
+    stuck = [step.number in again or _got_nowhere(step) for step in steps]
+    frictions = [
+        1.0
+        if is_stuck or step.number in history.dead_steps.plainly_dead
+        else history.unexplained_overlap[step.number]
+        for step, is_stuck in zip(steps, stuck, strict=True)
+    ]
+    window, count = _densest(stuck, steps)
+    stalled = [steps[at] for at in window if stuck[at]]
+    return Stall(stalled, _count_linked(stalled), count / _WINDOW, _densest(frictions, steps)[1] / _WINDOW)
+
+
+def _count_linked(stalled: list[Step]) -> int:
+    """Unrelated mishaps are no loop, and the calls of one reply are one try."""
+    pairs = combinations([(step.turn, aims_of(step)) for step in stalled], 2)
+    linked = [(one, other) for (one, aims), (other, others) in pairs if one != other and aims & others]
+    return len({turn for pair in linked for turn in pair})
+
+
+def _densest(values: Sequence[float], steps: list[Step]) -> tuple[range, float]:
+    """No window reaches back past a message from the user."""
+    totals = [0.0, *accumulate(values)]
+    best, most, start = range(0), 0.0, 0
+    for at, step in enumerate(steps):
+        start = max(start, at + 1 - _WINDOW) if step.request == steps[start].request else at
+        if (total := totals[at + 1] - totals[start]) > most:
+            best, most = range(start, at + 1), total
+    return best, most
+
+
+def _got_nowhere(step: Step) -> bool:
+    """A failing check, an empty folder or an empty diff is news."""
+    if step.kinds == {Kind.PRINT}:
+        return True
+    return (step.failed or not step.is_glance) and step.kinds.isdisjoint(CHECKS) and is_fruitless(step)

@@ -1,9 +1,9 @@
 """Naming a call in a finding."""
 
 from wakeline.core.masking import excerpt
+from wakeline.process.analysis.step import Step, is_inline, spelled
 from wakeline.process.operation import Kind
 from wakeline.process.operations.file_tools import first_text
-from wakeline.process.steps.step import Step, is_inline, spelled
 
 _NOUNS = {Kind.READ: "the read of", Kind.WRITE: "the write to", Kind.LIST: "the listing of"}
 _ASIDE = frozenset({Kind.READ, Kind.SEARCH, Kind.LIST, Kind.WRITE, Kind.PRINT, Kind.POLL})

@@ -2,9 +2,9 @@
 
 import re
 
+from wakeline.process.analysis import results
+from wakeline.process.analysis.step import CHANGES, LOOKS, Step
 from wakeline.process.operation import Kind, Operation
-from wakeline.process.steps import answers
-from wakeline.process.steps.step import CHANGES, LOOKS, Step
 
 LONG_ANSWER = 60  # characters; shorter ones are often equal by chance
 _PLAIN, _CLEAR, _LIKELY, _ARGUABLE, _FAINT = 1.0, 0.75, 0.55, 0.2, 0.1
@@ -28,7 +28,7 @@ def same_question(earlier: Step, step: Step) -> float:
 def _may_tell_more(earlier: Step, step: Step) -> bool:
     """Though its lines are not new: in a short answer, the leading number may be the point."""
     is_short = Kind.READ not in step.kinds and step.call.result_size < LONG_ANSWER
-    is_part = _filters(earlier) != _filters(step) and answers.is_cut(earlier.call)
+    is_part = _filters(earlier) != _filters(step) and results.is_cut(earlier.call)
     return is_short or is_part or _adds_line_numbers(earlier, step)
 
 
@@ -79,7 +79,7 @@ def _has_more_to_show(earlier: Step, step: Step) -> bool:
 def _weight_of_overlap(earlier: Step, step: Step) -> float:
     whole = step.call.result_size >= 0.6 * earlier.call.result_size
     # A harness that cuts a result tells the agent to ask for a part.
-    is_part = not whole and answers.is_cut(earlier.call)
+    is_part = not whole and results.is_cut(earlier.call)
     if is_part or _adds_line_numbers(earlier, step) or _has_more_to_show(earlier, step):
         return _FAINT
     if Kind.READ in step.kinds:
@@ -114,13 +114,13 @@ def _alternatives(step: Step) -> set[str]:
 
 
 def _shows(earlier: Step, step: Step) -> bool:
-    if answers.share_within(step.lines, earlier.lines) >= _COVERED:
+    if results.share_within(step.lines, earlier.lines) >= _COVERED:
         return True
     # The middle of a long result is not kept, so there the line numbers must tell.
     clipped = len(earlier.call.result) < earlier.call.result_size
     if not clipped or len(earlier.operations) + len(step.operations) > 2:
         return False
-    return _holds(earlier.operations[0], step.operations[0]) and not answers.is_cut(earlier.call)
+    return _holds(earlier.operations[0], step.operations[0]) and not results.is_cut(earlier.call)
 
 
 def _holds(whole: Operation, part: Operation) -> bool:

@@ -7,13 +7,12 @@ from itertools import groupby, pairwise
 
 from msgspec import Struct
 
-from wakeline.process.conduct.failures import is_retry
+from wakeline.process.analysis import results
+from wakeline.process.analysis.failures import is_retry
+from wakeline.process.analysis.repeats import PLAIN_ENOUGH, Repeat
+from wakeline.process.analysis.step import CHANGES, LOOKS, TALK, Step, similarity
+from wakeline.process.analysis.uses import Uses, Work
 from wakeline.process.operation import Kind, Operation
-from wakeline.process.steps import answers
-from wakeline.process.steps.repeats import PLAIN_ENOUGH, Repeat
-from wakeline.process.steps.step import CHANGES, LOOKS, TALK, Step, likeness
-from wakeline.process.steps.uses import Uses
-from wakeline.process.steps.work import Work
 from wakeline.process.trajectory import Status
 
 _OPENING = 3
@@ -25,7 +24,7 @@ _NARRATION = 150  # characters
 _CAPTION = re.compile(r"^(?:===|Test(?:ing)?\b|\W*Testing)|[✓✗❌]|PASS|FAIL")
 
 
-class Fate(Enum):
+class Reason(Enum):
     """Why a call came to nothing."""
 
     IDLE = "idle"
@@ -39,17 +38,21 @@ class Fate(Enum):
 
 
 class DeadStep(Struct, gc=False):
+    """A call that came to nothing, and how sure that is."""
+
     step: Step
-    fate: Fate
+    reason: Reason
     certainty: float
 
     @property
     def is_plain(self) -> bool:
         """Whether a finding may name it. A script run once, or a page of little use, is only a hint."""
-        return self.certainty >= PLAIN_ENOUGH and self.fate is not Fate.THROWAWAY
+        return self.certainty >= PLAIN_ENOUGH and self.reason is not Reason.THROWAWAY
 
 
-class Traces:
+class DeadSteps:
+    """The dead steps of a finished run, and the look-alikes that are excused."""
+
     def __init__(self, steps: list[Step], repeats: list[Repeat], work: Work, uses: Uses) -> None:
         self._steps, self._work, self._uses = steps, work, uses
         self._last_success = {step.key: step.number for step in steps if not step.failed}
@@ -59,7 +62,7 @@ class Traces:
         self._times = Counter(step.key for step in steps)
         self.dead: dict[int, DeadStep] = {}
         self.excused: list[tuple[str, int]] = []
-        self.vain_fetches = {step.number for step in steps if _is_vain_fetch(step, uses)}
+        self.unused_fetches = {step.number for step in steps if _is_unused_fetch(step, uses)}
         self._find_redone(repeats)
         for position, step in enumerate(steps):
             if step.judgeable and not step.waits and step.kinds.isdisjoint(TALK):
@@ -70,19 +73,19 @@ class Traces:
     def _find_redone(self, repeats: list[Repeat]) -> None:
         for repeat in repeats:
             if repeat.is_plain:
-                self._mark(repeat.step, Fate.REPEATED, repeat.strength)
+                self._mark(repeat.step, Reason.REPEATED, repeat.strength)
         acts = (step for step in self._steps if not step.kinds <= LOOKS | TALK and not step.is_glance)
         for earlier, later in pairwise(acts):
             if _overwrites(earlier, later):
-                self._mark(earlier, Fate.OVERWRITTEN, 1.0)
+                self._mark(earlier, Reason.OVERWRITTEN, 1.0)
 
     def _harden_streaks(self) -> None:
         """One unused look may have confirmed something. Several in a row were aimless."""
-        unused = {number for number, one in self.dead.items() if one.fate is Fate.UNUSED}
+        unused = {number for number, one in self.dead.items() if one.reason is Reason.UNUSED}
         for is_unused, steps in groupby(self._steps, lambda step: step.number in unused):
             if is_unused and len(streak := list(steps)) >= _STREAK:
                 for step in streak:
-                    self._mark(step, Fate.UNUSED, 0.7)
+                    self._mark(step, Reason.UNUSED, 0.7)
 
     def _judge(self, position: int, step: Step) -> None:
         if step.kinds == {Kind.PRINT}:
@@ -91,10 +94,10 @@ class Traces:
             self._judge_look(position, step)
         elif step.failed:
             self._judge_failure(position, step)
-        elif step.number in self.vain_fetches and not step.scripts:
-            self._mark(step, Fate.THROWAWAY, _HINT)
+        elif step.number in self.unused_fetches and not step.scripts:
+            self._mark(step, Reason.THROWAWAY, _HINT)
         elif self._is_orphan(step):
-            self._mark(step, Fate.ORPHANED, 0.9)
+            self._mark(step, Reason.ORPHANED, 0.9)
         elif self._work.is_one_off(step):
             self._judge_script(step)
 
@@ -102,13 +105,13 @@ class Traces:
         if not step.empty and self._uses.was_ordered(step):
             self.excused.append(("a command that the user asked for", step.number))
         elif step.call.result_size <= len(step.text) + _NARRATION:  # else it printed more than its own words
-            self._mark(step, Fate.IDLE, 1.0)
+            self._mark(step, Reason.IDLE, 1.0)
 
     def _judge_script(self, step: Step) -> None:
         """Inline code is a way to look at things, and leaves nothing behind. Only its idle talk counts."""
-        fate, certainty = _judge_output(step)
+        reason, certainty = _judge_output(step)
         if step.programs or certainty > _HINT:
-            self._mark_with_its_script(step, fate, certainty)
+            self._mark_with_its_script(step, reason, certainty)
 
     def _is_orphan(self, step: Step) -> bool:
         """A scratch file that nothing runs, reads or names, but to delete it."""
@@ -125,7 +128,7 @@ class Traces:
             if position < _OPENING:
                 self.excused.append(("an opening look around", step.number))
             elif step.number <= uses.known_until:
-                self._mark(step, Fate.UNUSED, 0.7 if Kind.READ in step.kinds else 0.2)
+                self._mark(step, Reason.UNUSED, 0.7 if Kind.READ in step.kinds else 0.2)
 
     def _can_tell_use(self, step: Step) -> bool:
         """Not where silence is the use: a look at its own output, a record that was the wrong one, a sum."""
@@ -138,38 +141,38 @@ class Traces:
         if step.kinds <= CHANGES or step.call.status is Status.DENIED or self._work.kept_changes(step):
             return
         following = self._steps[position + 1 : position + 1 + _MENDED_WITHIN]
-        if (not step.is_suite or answers.never_started(step.call)) and not self._is_taken_up(step, following):
+        if (not step.is_suite or results.never_started(step.call)) and not self._is_taken_up(step, following):
             # What was missing may have been installed since.
             answered = step.number < self._last_install and (
-                answers.never_started(step.call) or _installs(following[0])
+                results.never_started(step.call) or _installs(following[0])
             )
-            fate = Fate.REPEATED if self._times[step.key] > _STREAK else Fate.ABANDONED
-            self._mark_with_its_script(step, fate, 0.25 if answered else 0.8)
+            reason = Reason.REPEATED if self._times[step.key] > _STREAK else Reason.ABANDONED
+            self._mark_with_its_script(step, reason, 0.25 if answered else 0.8)
 
     def _is_taken_up(self, step: Step, following: list[Step]) -> bool:
         return (
             self._last_success.get(step.key, 0) > step.number
             or (step.kinds == {Kind.UNKNOWN} and self._tool_worked.get(step.call.tool, 0) > step.number)
-            or self._uses.was_reported(step.complaint)
+            or self._uses.was_reported(step.error)
             or any(self._work.last_success.get(path, 0) > step.number for path in step.programs)
             or any(_leads_on(step, later) for later in following)
         )
 
-    def _mark_with_its_script(self, step: Step, fate: Fate, certainty: float) -> None:
+    def _mark_with_its_script(self, step: Step, reason: Reason, certainty: float) -> None:
         work = self._work
-        self._mark(step, fate, certainty)
+        self._mark(step, reason, certainty)
         for path in step.programs:
             in_vain = work.is_one_off(step) or path not in work.last_success
             if in_vain and (writer := work.created.get(path)) and writer.changed == (path,):
-                self._mark(writer, fate, certainty)
+                self._mark(writer, reason, certainty)
 
-    def _mark(self, step: Step, fate: Fate, certainty: float) -> None:
+    def _mark(self, step: Step, reason: Reason, certainty: float) -> None:
         known = self.dead.get(step.number)
         if known is None or certainty >= known.certainty:
-            self.dead[step.number] = DeadStep(step, fate, certainty)
+            self.dead[step.number] = DeadStep(step, reason, certainty)
 
 
-def _is_vain_fetch(step: Step, uses: Uses) -> bool:
+def _is_unused_fetch(step: Step, uses: Uses) -> bool:
     """The web answers every search, so there junk has to be told by the little that is taken from it."""
     return Kind.NETWORK in step.kinds and not (step.failed or step.has_effect) and uses.taken_from(step) < 2
 
@@ -190,8 +193,8 @@ def _is_bare_probe(operation: Operation) -> bool:
 
 def _leads_on(failed: Step, later: Step) -> bool:
     """Another try that works, or a mended script that gets further."""
-    if failed.scripts and later.scripts and likeness(failed, later) >= 0.5:
-        return not later.failed or failed.complaint != later.complaint
+    if failed.scripts and later.scripts and similarity(failed, later) >= 0.5:
+        return not later.failed or failed.error != later.error
     return not later.failed and (is_retry(failed.call, later.call) or _same_target(failed, later))
 
 
@@ -209,12 +212,12 @@ def _overwrites(earlier: Step, later: Step) -> bool:
     )
 
 
-def _judge_output(step: Step) -> tuple[Fate, float]:
+def _judge_output(step: Step) -> tuple[Reason, float]:
     """By how much of it the script spells out. Headings and verdicts may belong to a real check."""
     code = "\n".join(step.scripts)
     lines = [line.strip() for line in sorted(step.lines)[:200] if any(map(str.isalpha, line))]
     spelled = [line for line in lines if line in code]
     enough = max(_NARRATION, 0.45 * sum(map(len, lines)))
     if sum(len(line) for line in spelled if not _CAPTION.search(line)) >= enough:
-        return Fate.NARRATION, 1.0
-    return Fate.THROWAWAY, 0.7 if sum(map(len, spelled)) >= enough else _HINT
+        return Reason.NARRATION, 1.0
+    return Reason.THROWAWAY, 0.7 if sum(map(len, spelled)) >= enough else _HINT

@@ -1,0 +1,86 @@
+"""A run as the user's requests, each with the replies that it got, and what they permit."""
+
+from msgspec import Struct, field
+
+from wakeline.process.analysis.speech import asked_for, sentences_of
+from wakeline.process.operation import Kind
+from wakeline.process.trajectory import Agent, Call, Event, Message, Trajectory, Turn
+
+_MOST_SENTENCES = 50
+
+
+class Reply(Struct):
+    """One reply of the model and the calls that it made."""
+
+    turn: Turn
+    calls: list[Call] = field(default_factory=list)
+
+
+class Request(Struct):
+    """A message of the user, and all that the agent did until the next."""
+
+    text: str
+    replies: list[Reply] = field(default_factory=list)
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for reply in self.replies for call in reply.calls]
+
+    @property
+    def closing(self) -> str:
+        """What the agent said as it handed back; nothing if it was cut off while it worked."""
+        if not self.replies:
+            return ""
+        last = self.replies[-1]
+        if not all(any(one.kind is Kind.FINISH for one in call.operations) for call in last.calls):
+            return ""
+        said = [text for call in last.calls if not call.operations[0].via_shell for text in texts_of(call)]
+        return "\n".join([last.turn.text, *said]).strip()
+
+
+def add_event(requests: list[Request], event: Event) -> None:
+    """`requests` starts as one with no text. Messages with no reply between them are one request."""
+    replies = requests[-1].replies
+    if isinstance(event, Call):
+        if not replies:
+            replies.append(Reply(Turn()))
+        replies[-1].calls.append(event)
+    elif isinstance(event, Turn):
+        replies.append(Reply(event))
+    elif isinstance(event, Message) and event.role == "user":
+        requests.append(Request(event.text if replies else f"{requests.pop().text}\n{event.text}".lstrip()))
+
+
+def requests_of(agent: Agent) -> list[Request]:
+    requests = [Request("")]
+    for event in agent.events:
+        add_event(requests, event)
+    return requests
+
+
+def texts_of(call: Call) -> list[str]:
+    return [value for value in call.arguments.values() if isinstance(value, str)]
+
+
+class Permissions:
+    """What the user has asked of one agent so far. A subagent also has all that the main agent was told."""
+
+    def __init__(self, trajectory: Trajectory, agent: Agent) -> None:
+        self._messages: list[str] = []
+        self._asking: dict[str, tuple[int, list[str]]] = {}  # by pattern: messages read, sentences found
+        for event in () if agent is trajectory.main else trajectory.main.events:
+            self.update(event)
+
+    def update(self, event: Event) -> None:
+        if isinstance(event, Message) and event.role == "user":
+            self._messages.append(event.text)
+
+    def cover(self, pattern: str, about: tuple[str, ...] = ("",)) -> bool:
+        """Whether a sentence asks for `pattern`, and holds one of the words `about`."""
+        read, found = self._asking.get(pattern, (0, []))
+        fresh = (sentence for message in self._messages[read:] for sentence in sentences_of(message))
+        found = [*found, *(sentence for sentence in fresh if asked_for(pattern, [sentence]))][
+            -_MOST_SENTENCES:
+        ]
+        self._asking[pattern] = len(self._messages), found
+        return any(word in sentence for sentence in found for word in about)
