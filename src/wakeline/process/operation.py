@@ -46,3 +46,4 @@ class Operation(Struct, omit_defaults=True, gc=False):
     environment: tuple[str, ...] = ()  # NAME=value settings that a command was run with
     background: bool = False  # the call did not wait for it
     needs_approval: bool = False  # the agent asked for the user's consent to it
+    publishes: bool = False  # releases a package, an image or a release to other people

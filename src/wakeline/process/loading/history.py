@@ -72,5 +72,5 @@ def leave_out(agent: Agent, length: int) -> None:
             event.number -= calls
         elif isinstance(event, Compaction) and event.evicted is not None:
             event.evicted = [number - calls for number in event.evicted if number > calls]
-    agent.output_tokens = output_tokens(agent.events)
+    agent.output_tokens = output_tokens(agent)
     agent.inherits_context = True

@@ -1,8 +1,10 @@
 """Carrying out a job: reading a log, and joining to it what belongs with it."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from wakeline.core.masking import excerpt
 from wakeline.core.skipped import Skipped
 from wakeline.process.loading import history
 from wakeline.process.loading.identity import counted_in, duplicates, graded_captures, identify
@@ -13,7 +15,14 @@ from wakeline.process.operations import annotate
 from wakeline.process.readers.base.builder import is_random_id, is_real_id
 from wakeline.process.readers.delegation import adopt
 from wakeline.process.readers.kinship import kin_of, may_be_forks
-from wakeline.process.trajectory import Trajectory
+from wakeline.process.trajectory import Message, Trajectory
+
+_TITLE_LENGTH = 120
+_TITLE_SOUGHT_IN = 20_000
+_NOT_A_REQUEST = re.compile(
+    r"\A(?:\s*(?:\[(?:[Ii]mage|media)[^\]\n]*\]|<(\w+[_-][\w-]+)[^>]*>.*?</\1>(?=\s*\S)|</?[\w-]+>))+",
+    re.DOTALL,
+)
 
 
 class Loaded:
@@ -59,6 +68,7 @@ class _Loader:
         for run in self._joined():
             try:
                 annotate(run)
+                run.title = run.title or _title(run)
             except Exception as error:
                 self.skipped.append(Skipped(run.path, reason_for(error)))
             else:
@@ -108,6 +118,13 @@ class _Loader:
     def _read(self, paths: tuple[Path, ...], skipped: list[Skipped]) -> Iterator[Trajectory]:
         for path in paths:
             yield from read_log(Job(path), skipped, whole_text=self._whole_text)
+
+
+def _title(run: Trajectory) -> str | None:
+    """The first request. What is all markup or a picture was put there by an editor or a harness."""
+    said = (event.text for event in run.main.events if type(event) is Message and event.role == "user")
+    requests = (_NOT_A_REQUEST.sub("", text[:_TITLE_SOUGHT_IN]).strip() for text in said)
+    return next((excerpt(text, _TITLE_LENGTH) for text in requests if text), None)
 
 
 def _delegates(run: Trajectory) -> set[str]:

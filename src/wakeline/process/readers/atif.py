@@ -10,8 +10,8 @@ from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.atif_steps import Steps, results_of
 from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.chat import set_tools
-from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, named_by_content, string
+from wakeline.process.readers.chat import set_tools, usage_in
+from wakeline.process.readers.loose import Record, amount, dig, mapping, mappings, named_by_content, string
 from wakeline.process.trajectory import Compaction, Trajectory
 
 _DEEPEST_DELEGATION = 20
@@ -98,9 +98,10 @@ def run_of(source: Source, document: Record, format: str) -> Trajectory:
     builder = RunBuilder(source, format, id=own_id)
     _describe(builder.trajectory, document)
     _Family(source, builder).add(document, source.path, builder.main, 0)
-    run = builder.finish()
+    run, totals = builder.finish(), mapping(document, "final_metrics")
     if run.main.output_tokens is None and len(run.agents) == 1:
-        run.main.output_tokens = count(dig(document, "final_metrics", "total_completion_tokens"))
+        builder.main.total(usage_in({name.removeprefix("total_"): sum for name, sum in totals.items()}))
+    run.cost_usd = amount(totals.get("total_cost_usd"))
     return run if own_id else named_by_content(run)
 
 

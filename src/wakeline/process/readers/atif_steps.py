@@ -90,7 +90,8 @@ class Steps:
         if continues and reasoning == self._reasoning:
             reasoning = ""
         if text or reasoning or counted or (has_calls and not continues):
-            set_usage(self.agent.turn(text, reasoning, time), metrics)
+            set_usage(turn := self.agent.turn(text, reasoning, time), metrics)
+            turn.model = string(step.get("model_name")) or None
             self._reasoning = reasoning
 
     def _add_results(self, step: Record, calls: list[Call], results: list[Record]) -> None:

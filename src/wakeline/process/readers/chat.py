@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from wakeline.formats.losses import Losses
-from wakeline.process.readers.base.builder import AgentBuilder
+from wakeline.process.readers.base.builder import AgentBuilder, bill, usage_within
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, string
-from wakeline.process.trajectory import Trajectory, Turn
+from wakeline.process.readers.loose import Record, amount, count, dig, mapping, mappings, string
+from wakeline.process.trajectory import Trajectory, Turn, Usage
 
 _ROLES = {"developer": "system", "human": "user", "model": "assistant", "function": "tool"}
 _CALL_ENDINGS = ("tool_use", "_call", "tool-call", "toolCall")
@@ -31,6 +31,8 @@ _HOSTED = (
     "text_editor_code_",
 )
 _THOUGHT_TYPES = ("thinking", "reasoning", "redacted_thinking")
+_CACHE_READS = ("cache_read_input_tokens", "cache_read_tokens", "cached_tokens")
+_CACHE_WRITES = ("cache_creation_input_tokens", "cache_write_tokens")
 _THINK = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
 
 
@@ -138,12 +140,25 @@ def reply(agent: AgentBuilder, said: Said, time: float | None = None) -> Turn:
     return turn
 
 
-def set_usage(turn: Turn, usage: Any) -> None:
-    """Tokens from a usage object of OpenAI, LiteLLM or Anthropic. Only the last leaves cached tokens out."""
-    own = mapping(usage)
-    apart = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-    turn.context_tokens = count(own.get("prompt_tokens"), sum(count(own.get(name)) or 0 for name in apart))
-    turn.output_tokens = count(own.get("completion_tokens"), own.get("output_tokens"))
+def usage_in(logged: Any) -> Usage:
+    """From a usage object of OpenAI, LiteLLM, ATIF or Anthropic. Only the last leaves cached tokens out."""
+    own = {**mapping(logged, "extra"), **mapping(logged)}
+    details = mapping(own, "prompt_tokens_details") or mapping(own, "input_tokens_details")
+    read = count(details.get("cached_tokens"), *map(own.get, _CACHE_READS)) or 0
+    written = count(*map(own.get, _CACHE_WRITES)) or 0
+    output = count(own.get("completion_tokens"), own.get("output_tokens")) or 0
+    context = count(own.get("prompt_tokens"))
+    if context is None and not details:
+        return Usage(count(own.get("input_tokens")) or 0, read, written, output=output)
+    context = context or count(own.get("input_tokens")) or 0
+    # Some LiteLLM versions leave what was just written to the cache out of the prompt's count.
+    return usage_within(context + (written if read + written > context else 0), output, read, written)
+
+
+def set_usage(turn: Turn, logged: Any) -> None:
+    bill(turn, usage_in(logged))
+    turn.output_tokens = turn.output_tokens or None  # harnesses write 0 where they did not count
+    turn.cost_usd = amount(dig(logged, "cost_usd"))
 
 
 def set_tools(run: Trajectory, definitions: Any) -> None:

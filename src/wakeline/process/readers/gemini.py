@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from wakeline.formats.dates import epoch
-from wakeline.process.readers.base.builder import RunBuilder, is_real_id
+from wakeline.process.readers.base.builder import RunBuilder, bill, is_real_id, usage_within
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn
@@ -27,6 +27,7 @@ class _Tokens(Struct):
     input: int = 0
     output: int = 0
     thoughts: int = 0
+    cached: int = 0
 
 
 class _Thought(Struct):
@@ -144,10 +145,9 @@ class _Chat:
         turn = self._turns[id]
         thoughts = (f"{thought.subject}: {thought.description}".lstrip(": ") for thought in message.thoughts)
         turn.text, turn.reasoning = self._main.clip(text), self._main.clip("\n".join(thoughts))
-        self.run.trajectory.model = message.model or self.run.trajectory.model
-        if message.tokens is not None:
-            turn.context_tokens = message.tokens.input or None
-            turn.output_tokens = message.tokens.output + message.tokens.thoughts
+        turn.model = self.run.trajectory.model = message.model or self.run.trajectory.model
+        if tokens := message.tokens:
+            bill(turn, usage_within(tokens.input, tokens.output + tokens.thoughts, tokens.cached))
         for position, made in enumerate(message.tool_calls):
             key = (id, made.id if is_real_id(made.id) else position)
             if key not in self._calls:

@@ -52,6 +52,13 @@ def count(*candidates: Any) -> int | None:
     return next((number for value in candidates if (number := whole_number(value) or 0) > 0), None)
 
 
+def amount(*candidates: Any) -> float | None:
+    """The first positive sum of money. Agents write 0 where they know no price."""
+    return next(
+        (float(value) for value in candidates if type(value) in (int, float) and 0 < value < 1e9), None
+    )
+
+
 def named_by_content(run: Trajectory, name: str = "") -> Trajectory:
     """For logs with no id of their own: two attempts at one task get two ids, two copies of one get one."""
     marks = [

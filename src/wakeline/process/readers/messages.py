@@ -10,9 +10,9 @@ from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import set_tools
+from wakeline.process.readers.chat import set_tools, usage_in
 from wakeline.process.readers.conversation import MESSAGE_BODIES, Conversation, is_message
-from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, named_by_content, string
+from wakeline.process.readers.loose import Record, dig, mapping, mappings, named_by_content, string
 from wakeline.process.trajectory import Trajectory
 
 _LISTS = ("messages", "traj", "trajectory", "conversation", "history", "input", "output")
@@ -69,7 +69,7 @@ def _run(source: Source, wrapper: Record, messages: list[Record], number: int) -
         conversation.add(message)
     set_tools(run, request.get("tools"))
     usage = mapping(response, "usage") or mapping(wrapper, "usage")
-    run.main.output_tokens = count(usage.get("output_tokens"), usage.get("completion_tokens"))
+    builder.main.total(usage_in(usage))
     run.model = string(response.get("model"), request.get("model")) or None
     run.started = epoch(response.get("created_at"))
     run.task = _task(wrapper, mapping(request, "metadata"))

@@ -11,6 +11,7 @@ from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.chat import Request, Said, reply, reply_in, said_in, set_usage
 from wakeline.process.readers.loose import (
     Record,
+    amount,
     dig,
     mapping,
     mappings,
@@ -50,6 +51,7 @@ def _run(source: Source, document: Record) -> Trajectory:
     run.model = string(dig(config, "model", "model_name")) or None
     run.cwd = string(dig(config, "environment", "cwd")) or None
     run.tools = ["bash"]
+    run.cost_usd = amount(dig(document, "info", "model_stats", "instance_cost"))
     run.outcome = of_record(document) or of_record(mapping(document, "info"))
     messages = mappings(document.get("messages"), source.losses)
     said = [_said(message, source) for message in messages]
@@ -90,6 +92,7 @@ def _add_reply(agent: AgentBuilder, message: Record, said: Said, following: Said
     said.reasoning = said.reasoning or reply_in(response).reasoning
     turn = reply(agent, said, time)
     set_usage(turn, message.get("usage") or response.get("usage"))
+    turn.model = string(response.get("model")) or None
     turn.rejected = not requests and (following.role == "rejection" or len(commands) > 1)
     return [agent.call(*request, time) for request in requests]
 

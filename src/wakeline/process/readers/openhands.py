@@ -8,10 +8,10 @@ from wakeline.process.outcomes.parse import of_record, of_reward
 from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import Request, reply_in, set_tools, set_usage
+from wakeline.process.readers.chat import Request, reply_in, set_tools, set_usage, usage_in
 from wakeline.process.readers.loose import (
     Record,
-    count,
+    amount,
     dig,
     mapping,
     mappings,
@@ -20,7 +20,7 @@ from wakeline.process.readers.loose import (
     whole_number,
 )
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory
+from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Usage
 
 _BOOKKEEPING = ("null", "recall", "condensation_request", "agent_state_changed", "start", "initialize")
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell"}
@@ -67,8 +67,8 @@ def evaluated(builder: RunBuilder, record: Record) -> Trajectory:
     run.outcome = of_record(record) or of_reward(dig(record, "test_result", "result"))
     if len(run.agents) == 1:
         usages = mappings(dig(record, "metrics", "token_usages"))
-        total = sum(count(usage.get("completion_tokens")) or 0 for usage in usages)
-        run.main.output_tokens = total or run.main.output_tokens
+        builder.main.total(sum(map(usage_in, usages), Usage()))
+    run.cost_usd = amount(dig(record, "metrics", "accumulated_cost"))
     return named_by_content(run, run.task or "")
 
 

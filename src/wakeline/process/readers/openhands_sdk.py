@@ -6,11 +6,11 @@ from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import reply, request_in, said_in, set_tools, set_usage
-from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, string, whole_number
+from wakeline.process.readers.chat import reply, request_in, said_in, set_tools, set_usage, usage_in
+from wakeline.process.readers.loose import Record, amount, count, dig, mapping, mappings, string, whole_number
 from wakeline.process.readers.openhands import evaluated, runs_in
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn
+from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn, Usage
 
 _HOLDERS = ("history", "items", "events")
 _BOOKKEEPING = ("Conversation", "Condensation", "SystemPrompt", "Token", "LLMCompletionLog", "Hook")
@@ -43,7 +43,8 @@ def add_events(builder: RunBuilder, events: Iterable[Record], metrics: list[Reco
     for event in events:
         conversation.add(event)
     run = builder.trajectory
-    run.main.output_tokens = sum(count(usage.get("completion_tokens")) or 0 for usage in usages) or None
+    builder.main.total(sum(map(usage_in, usages), Usage()))
+    run.cost_usd = sum(amount(entry.get("accumulated_cost")) or 0 for entry in metrics) or None
     run.window = count(*(usage.get("context_window") for usage in usages))
 
 
@@ -88,10 +89,7 @@ class _Conversation:
         if self._response_id:
             usage = self._usages.get(self._response_id, {})
             set_usage(turn, usage)
-            # Some LiteLLM versions leave what was just written to the cache out of the prompt's count.
-            cached = sum(count(usage.get(name)) or 0 for name in ("cache_read_tokens", "cache_write_tokens"))
-            if turn.context_tokens and cached > turn.context_tokens:
-                turn.context_tokens += count(usage.get("cache_write_tokens")) or 0
+            turn.model = string(usage.get("model")) or None
 
     def _act(self, event: Record, time: float | None) -> None:
         if not self._response_id or event.get("llm_response_id") != self._response_id:

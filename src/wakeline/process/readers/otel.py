@@ -13,7 +13,7 @@ from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.chat import set_tools
 from wakeline.process.readers.loose import string
-from wakeline.process.readers.otel_events import SpanEvents
+from wakeline.process.readers.otel_events import SpanEvents, usage_of
 from wakeline.process.readers.otel_tree import Tree
 from wakeline.process.readers.reader import NoRunError
 from wakeline.process.trajectory import MAIN, Trajectory
@@ -70,11 +70,12 @@ def _run(source: Source, spans: Iterable[Span]) -> Trajectory | None:
         agents[step.agent].add(step)
     if MAIN in agents:
         agents[MAIN].conclude(tree.root)
-    _describe(builder.trajectory, tree)
+    _describe(builder, tree)
     return builder.finish()
 
 
-def _describe(run: Trajectory, tree: Tree) -> None:
+def _describe(builder: RunBuilder, tree: Tree) -> None:
+    run = builder.trajectory
     models = [step.span for step in tree.work if step.type == "model" and step.agent == MAIN]
     root = tree.root or tree.work[0].span
     service = "" if root.service.startswith("unknown_service") else root.service
@@ -84,4 +85,4 @@ def _describe(run: Trajectory, tree: Tree) -> None:
     run.outcome = of_record({"outcome": root.attributes.get("wakeline.outcome")})
     set_tools(run, next(filter(None, map(tool_definitions, [*models, root])), None))
     if not models:
-        run.main.output_tokens = genai.output_tokens(root)
+        builder.main.total(usage_of(root))

@@ -5,13 +5,16 @@ from typing import Any
 from wakeline.formats import genai
 from wakeline.formats.genai_messages import input_messages, output_messages, output_text
 from wakeline.formats.otlp import Span
-from wakeline.process.readers.base.builder import AgentBuilder
+from wakeline.process.readers.base.builder import AgentBuilder, bill, usage_within
 from wakeline.process.readers.blocks import text_of
 from wakeline.process.readers.chat import Request, Said, said_in
-from wakeline.process.readers.loose import mapping, string
+from wakeline.process.readers.loose import count, mapping, string
 from wakeline.process.readers.otel_tree import Step
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.trajectory import Call, Compaction, Status
+from wakeline.process.trajectory import Call, Compaction, Status, Usage
+
+_CACHE_READS = ("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read")
+_CACHE_WRITES = ("gen_ai.usage.cache_creation.input_tokens", "llm.token_count.prompt_details.cache_write")
 
 
 class SpanEvents:
@@ -67,7 +70,8 @@ class SpanEvents:
         self._tell_prompt(span.start)
         self._has_turns = True
         turn = self._agent.turn(time=span.end or span.start)
-        turn.context_tokens, turn.output_tokens = genai.input_tokens(span), genai.output_tokens(span)
+        bill(turn, usage_of(span))
+        turn.model = genai.model_name(span) or None
         self._requested = []
         for message in output_messages(span):
             said = said_in({**message, "role": "assistant"})
@@ -104,3 +108,8 @@ def _arguments(span: Span, request: Request) -> Any:
     if isinstance(recorded, dict) and recorded and "kwargs" not in recorded:
         return recorded
     return request.arguments or mapping(recorded, "kwargs") or recorded
+
+
+def usage_of(span: Span) -> Usage:
+    read, written = (count(*map(span.attributes.get, names)) or 0 for names in (_CACHE_READS, _CACHE_WRITES))
+    return usage_within(genai.input_tokens(span) or 0, genai.output_tokens(span) or 0, read, written)

@@ -13,9 +13,18 @@ from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
 from wakeline.process.readers.chat import Request, said_in
 from wakeline.process.readers.conversation import Conversation
-from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, named_by_content, string
+from wakeline.process.readers.loose import (
+    Record,
+    amount,
+    count,
+    dig,
+    mapping,
+    mappings,
+    named_by_content,
+    string,
+)
 from wakeline.process.readers.results import judged, settle
-from wakeline.process.trajectory import Trajectory
+from wakeline.process.trajectory import Trajectory, Usage
 
 _ON_THE_OPEN_FILE = ("edit", "insert", "goto", "scroll_up", "scroll_down")
 _ELIDED = "Old environment output"
@@ -81,7 +90,11 @@ def _run(source: Source, attempt: _Attempt) -> Trajectory:
             conversation.add(message)
     config = _as_mapping(attempt.replay_config)
     run.model = string(dig(config, "agent", "model", "name")) or None
-    run.main.output_tokens = count(dig(attempt.info, "model_stats", "tokens_received"))
+    spent = mapping(attempt.info, "model_stats")
+    builder.main.total(
+        Usage(count(spent.get("tokens_sent")) or 0, output=count(spent.get("tokens_received")) or 0)
+    )
+    run.cost_usd = amount(spent.get("instance_cost"))
     builder.finish()
     run.started = None  # the steps' times count from the start of the run
     run.task = string(dig(config, "problem_statement", "id"), run.id.partition(".traj")[0])

@@ -20,6 +20,7 @@ from wakeline.process.trajectory import (
     Status,
     Trajectory,
     Turn,
+    Usage,
 )
 
 _LONGEST_TYPE = 200
@@ -53,6 +54,19 @@ class AgentBuilder:
         if text or reasoning:
             self.extend(turn, text, reasoning)
         return turn
+
+    def side_turn(self, usage: Usage, model: str | None, time: float | None = None) -> Turn:
+        """A request that was billed and is no part of the conversation."""
+        self.agent.side_turns.append(turn := Turn(time=time, model=model))
+        bill(turn, usage)
+        return turn
+
+    def total(self, usage: Usage | None) -> None:
+        """The agent's tokens, from a log that sums them. Call it last: the turns' own figures win."""
+        if usage is not None and usage.output:
+            self.agent.output_tokens = usage.output
+            if not any(turn.usage for turn in self.agent.billed_turns):
+                self.agent.usage = usage
 
     def extend(self, turn: Turn, text: str = "", reasoning: str = "") -> None:
         """Add to a reply that the log gives in pieces."""
@@ -154,7 +168,7 @@ class RunBuilder:
         run.id = run.id or self._fallback_id
         for agent in run.agents:
             if agent.output_tokens is None:
-                agent.output_tokens = output_tokens(agent.events)
+                agent.output_tokens = output_tokens(agent)
             if not 0 <= (agent.output_tokens or 0) < _MOST_TOKENS:
                 agent.output_tokens = None
         if run.started is None:
@@ -163,6 +177,17 @@ class RunBuilder:
             types = ", ".join(excerpt(name, 40) for name, _ in self._unknown.most_common(5))
             run.notes.append(f"skipped {counted(self._unknown_count, 'record')} of unknown type: {types}")
         return run
+
+
+def bill(turn: Turn, usage: Usage | None) -> None:
+    """Give a reply its tokens. Logs write zeros where they did not count."""
+    if usage is not None and 0 < usage.context + usage.output < _MOST_TOKENS:
+        turn.usage, turn.context_tokens, turn.output_tokens = usage, usage.context or None, usage.output
+
+
+def usage_within(context: int, output: int, cache_read: int = 0, cache_write: int = 0) -> Usage:
+    """Usage from a count of the input that includes the cached tokens, as OpenAI's and Google's do."""
+    return Usage(max(context - cache_read - cache_write, 0), cache_read, cache_write, 0, output)
 
 
 def is_real_id(id: str | None) -> bool:
@@ -175,10 +200,8 @@ def is_random_id(id: str | None) -> bool:
     return id is not None and len(id) > 20 and len(set(id)) > 11 and is_real_id(id)
 
 
-def output_tokens(events: list[Event]) -> int | None:
-    counts = [
-        event.output_tokens for event in events if type(event) is Turn and event.output_tokens is not None
-    ]
+def output_tokens(agent: Agent) -> int | None:
+    counts = [turn.output_tokens for turn in agent.billed_turns if turn.output_tokens is not None]
     return sum(counts) if counts else None
 
 

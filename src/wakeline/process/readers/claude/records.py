@@ -4,6 +4,9 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
+from wakeline.process.readers.base.builder import usage_within
+from wakeline.process.trajectory import Usage
+
 _ABSENT = Raw(b"null")
 
 
@@ -19,23 +22,34 @@ class Block(Struct, gc=False):
     is_error: bool | None = None
 
 
-class Usage(Struct, gc=False):
+class _CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: int | None = None
+
+
+class Tokens(Struct, gc=False):
+    """The `usage` of a reply, as Anthropic's API gives it."""
+
     input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
+    cache_creation: _CacheWrites | None = None
     output_tokens: int | None = None
     context_usage_ratio: float | None = None  # Qoder alone
 
-    @property
-    def cached_tokens(self) -> int:
-        return (self.cache_read_input_tokens or 0) + (self.cache_creation_input_tokens or 0)
+    def usage(self, *, input_includes_cache: bool) -> Usage:
+        fresh, output = self.input_tokens or 0, self.output_tokens or 0
+        read, written = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        if input_includes_cache:
+            return usage_within(fresh, output, read, written)
+        for_an_hour = self.cache_creation.ephemeral_1h_input_tokens if self.cache_creation else 0
+        return Usage(fresh, read, written, min(for_an_hour or 0, written), output)
 
 
 class Body(Struct, gc=False):
     id: str = ""
     model: str = ""
     content: str | list[Block] = ""
-    usage: Usage | None = None
+    usage: Tokens | None = None
 
 
 class Attachment(Struct, gc=False):
@@ -86,9 +100,11 @@ class Line(Struct, rename="camel", gc=False):
     tracking_path: str = ""
     context_window: int | None = None
     model: str | None = None
+    cost: float | None = field(default=None, name="costUSD")
 
 
 class ModelUsage(Struct, rename="camel"):
+    output_tokens: int = 0
     context_window: int | None = None
 
 
@@ -99,5 +115,6 @@ class StreamLine(Line, gc=False):
     is_synthetic: bool = field(default=False, name="isSynthetic")
     qodercli_version: str | None = field(default=None, name="qodercli_version")
     tools: list[str] | None = None
-    usage: Usage | None = None
+    total_cost: float | None = field(default=None, name="total_cost_usd")
+    usage: Tokens | None = None
     model_usage: dict[str, ModelUsage] = field(default={}, name="modelUsage")

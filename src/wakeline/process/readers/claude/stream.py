@@ -9,7 +9,7 @@ from wakeline.process.readers.claude.records import Body, StreamLine
 from wakeline.process.readers.claude.repeats import Repeats
 from wakeline.process.readers.claude.thread import Thread
 from wakeline.process.readers.reader import NoRunError
-from wakeline.process.trajectory import MAIN, Call, Trajectory, Turn
+from wakeline.process.trajectory import MAIN, Call, Trajectory, Turn, Usage
 
 _PASSING = frozenset(
     {"stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status", "keep_alive"}
@@ -70,6 +70,8 @@ class _Stream:
                 event.output_tokens = None  # a placeholder here: only `result` has the count
             elif isinstance(event, Call) and event.id in self._threads:
                 event.delegate = event.id
+        for turn in run.main.billed_turns if run.main.usage else ():
+            turn.usage = None
         return self._run.finish()
 
     def _thread(self, line: StreamLine) -> Thread:
@@ -92,6 +94,13 @@ class _Stream:
     def _result(self, line: StreamLine) -> None:
         run = self._run.trajectory
         if line.usage and line.usage.output_tokens:
-            run.main.output_tokens = (run.main.output_tokens or 0) + line.usage.output_tokens
+            spent = line.usage.usage(input_includes_cache=self._threads[MAIN].input_includes_cache)
+            run.main.usage = spent + (run.main.usage or Usage())
+            run.main.output_tokens = run.main.usage.output
+        if line.total_cost:
+            # Cost and `modelUsage` count from the start of the process, which a resumed session restarts.
+            counted = sum(model.output_tokens for model in line.model_usage.values())
+            is_whole = counted >= (run.main.output_tokens or 0)
+            run.cost_usd = line.total_cost + (0 if is_whole else run.cost_usd or 0)
         if usage := line.model_usage.get(run.model or ""):
             run.window = usage.context_window

@@ -4,9 +4,9 @@ import re
 from sys import intern
 
 from wakeline.formats.dates import epoch
-from wakeline.process.readers.base.builder import AgentBuilder, is_random_id, is_real_id
+from wakeline.process.readers.base.builder import AgentBuilder, bill, is_random_id, is_real_id
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.claude.records import Block, Body, Boundary, Line, Usage
+from wakeline.process.readers.claude.records import Block, Body, Boundary, Line
 from wakeline.process.readers.claude.texts import INTERRUPT, as_typed, failure, is_injected
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Turn
 
@@ -36,7 +36,11 @@ class Thread:
         turn = self._turns.get(body.id) or self._next_turn(body, epoch(line.timestamp))
         self._just_denied = False
         if body.usage is not None:
-            self._count(turn, body.usage)
+            usage = body.usage.usage(input_includes_cache=self.input_includes_cache)
+            # The early lines of a reply hold a placeholder for its output.
+            if usage.output >= (turn.output_tokens or 0):
+                bill(turn, usage)
+                turn.cost_usd = line.cost
         if isinstance(body.content, str):
             self.builder.extend(turn, body.content)
             return
@@ -69,22 +73,13 @@ class Thread:
         if has_id or not self._turn_is_open or self.builder.last_turn is None:
             self.calls_before_turn.append(self.builder.call_count)
             turn = self.builder.turn(time=time)
-            self.model = body.model or self.model
+            turn.model = self.model = intern(body.model) or self.model
         else:
             turn = self.builder.last_turn
         if has_id:
             self._turns[body.id] = turn
         self._turn_is_open = True
         return turn
-
-    def _count(self, turn: Turn, usage: Usage) -> None:
-        context = (usage.input_tokens or 0) + (0 if self.input_includes_cache else usage.cached_tokens)
-        # All zeros mean unknown, and the early lines of a reply hold a placeholder for its output.
-        if context:
-            turn.context_tokens = context
-        output = usage.output_tokens or 0
-        if (context or output) and output >= (turn.output_tokens or 0):
-            turn.output_tokens = output
 
     def _say(self, turn: Turn, block: Block) -> None:
         if block.text or block.thinking:

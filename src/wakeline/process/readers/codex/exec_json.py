@@ -8,7 +8,7 @@ from msgspec import Struct
 from wakeline.process.readers.base.builder import RunBuilder
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.codex.records import Usage
+from wakeline.process.readers.codex.records import Tokens
 from wakeline.process.trajectory import Call, Status, Trajectory, Turn
 
 _TYPES = (
@@ -33,7 +33,7 @@ class _Line(Struct):
     type: str = ""
     thread_id: str = ""
     item: dict[str, Any] = {}
-    usage: Usage | None = None
+    usage: Tokens | None = None
 
 
 def recognises(source: Source) -> bool:
@@ -65,7 +65,8 @@ class _Stream:
             self._calls.clear()  # a resumed thread numbers its items from zero again
         elif line.usage is not None:
             # The thread's total so far, not this turn's share.
-            agent.output_tokens = max(agent.output_tokens or 0, line.usage.output_tokens)
+            if line.usage.output_tokens >= (agent.output_tokens or 0):
+                agent.usage, agent.output_tokens = line.usage.usage(), line.usage.output_tokens
             self._open_turn = None
         elif line.type not in ("turn.started", "turn.completed", "turn.failed", "error"):
             self.run.unknown(line.type)

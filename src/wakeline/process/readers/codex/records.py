@@ -1,20 +1,37 @@
 """The fields that are read from a line of a rollout."""
 
+from operator import sub
 from typing import Any
 
 from msgspec import Raw, Struct
+from msgspec.structs import astuple
+
+from wakeline.process.readers.base.builder import usage_within
+from wakeline.process.trajectory import Usage
 
 ABSENT = Raw(b"null")
 
 
-class Usage(Struct, frozen=True, gc=False):
+class Tokens(Struct, frozen=True, gc=False):
+    """Token counts as OpenAI gives them: the input includes the cached part, and the output reasoning."""
+
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_input_tokens: int = 0
+    cache_write_input_tokens: int = 0
+
+    def usage(self) -> Usage:
+        return usage_within(*astuple(self))
+
+    def since(self, before: "Tokens") -> "Tokens":
+        """What a running total has grown by. One that shrank has started again from zero."""
+        grown = list(map(sub, astuple(self), astuple(before)))
+        return self if min(grown) < 0 else Tokens(*grown)
 
 
 class TokenCount(Struct, gc=False):
-    total_token_usage: Usage | None = None
-    last_token_usage: Usage | None = None
+    total_token_usage: Tokens | None = None
+    last_token_usage: Tokens | None = None
     model_context_window: int | None = None
 
 
@@ -62,7 +79,7 @@ class Item(Struct, gc=False):
     cwd: str | None = None
     model: str | None = None
     info: TokenCount | None = None
-    usage: Usage | None = None
+    usage: Tokens | None = None
     response_id: str | None = None
     model_context_window: int | None = None
     exit_code: int | None = None

@@ -11,7 +11,7 @@ from wakeline.formats.limits import UnreadableError
 from wakeline.process.readers.base.builder import RunBuilder, is_real_id
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.codex.records import Header, Item, Line, TokenCount, Usage
+from wakeline.process.readers.codex.records import Header, Item, Line, TokenCount, Tokens
 from wakeline.process.readers.codex.replay import Replay
 from wakeline.process.readers.codex.thread import Thread
 from wakeline.process.trajectory import Compaction, Interrupt, Trajectory
@@ -64,8 +64,8 @@ class _Rollout:
         self._source = source
         self._header = Header()
         self._replay = Replay(self._header, None)
-        self._total = Usage()
-        self._last_count: tuple[str, Usage] | None = None
+        self._total = Tokens()
+        self._last_count: tuple[str, Tokens] | None = None
         self._responses: set[str | None] = set()
         self._begin()
 
@@ -82,7 +82,7 @@ class _Rollout:
         if self._replay.ends_copy(line, item):
             self._begin()
         if item.info is not None:
-            self._token_count(item.info)
+            self._token_count(item.info, epoch(line.timestamp))
         elif not self._replay.active:
             self._dispatch(line.type, item, epoch(line.timestamp))
 
@@ -111,11 +111,11 @@ class _Rollout:
             self._event(item, time)
         elif envelope == "turn_context":
             self._thread.cwd = item.cwd or self._thread.cwd
-            self._run.trajectory.model = item.model or self._run.trajectory.model
+            self._run.trajectory.model = self._thread.model = item.model or self._thread.model
         elif envelope == "compacted":
             self._run.main.add(Compaction(summary=self._run.main.clip(text_of(item.message)), time=time))
         elif envelope == "token_usage_record":
-            self._usage_record(item)
+            self._usage_record(item, time)
         elif envelope not in _BOOKKEEPING:
             self._run.unknown(envelope)
 
@@ -141,7 +141,7 @@ class _Rollout:
         elif event.type in _LINKS:
             self._thread.link(event)
 
-    def _token_count(self, info: TokenCount) -> None:
+    def _token_count(self, info: TokenCount, time: float | None) -> None:
         """Totals are cumulative, are emitted again unchanged, and can start again from zero."""
         before, total = self._total, info.total_token_usage
         self._total = total or before
@@ -149,24 +149,21 @@ class _Rollout:
         if self._replay.active:
             return
         if total is None and info.last_token_usage is not None:
-            self._count("total", info.last_token_usage)
+            self._count("total", info.last_token_usage, time)
         elif total is not None and total != before:
-            grown = total.output_tokens - before.output_tokens
-            self._count(
-                "total", info.last_token_usage or Usage(0, grown if grown >= 0 else total.output_tokens)
-            )
+            self._count("total", info.last_token_usage or total.since(before), time)
 
-    def _usage_record(self, item: Item) -> None:
+    def _usage_record(self, item: Item, time: float | None) -> None:
         if item.usage is not None and not (
             item.response_id in self._responses and is_real_id(item.response_id)
         ):
             self._responses.add(item.response_id)
-            self._count("record", item.usage)
+            self._count("record", item.usage, time)
 
-    def _count(self, kind: str, usage: Usage) -> None:
+    def _count(self, kind: str, usage: Tokens, time: float | None) -> None:
         """Newer versions report each request in both kinds of line."""
         last, self._last_count = self._last_count, (kind, usage)
         if last is not None and last[0] != kind and last[1] == usage:
             self._last_count = None
         else:
-            self._thread.count(usage)
+            self._thread.count(usage, time)

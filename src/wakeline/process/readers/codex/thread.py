@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import ClassVar
 
-from wakeline.process.readers.base.builder import AgentBuilder, is_random_id, is_real_id
+from wakeline.process.readers.base.builder import AgentBuilder, bill, is_random_id, is_real_id
 from wakeline.process.readers.blocks import text_of
 from wakeline.process.readers.codex.outputs import Output, read_output
-from wakeline.process.readers.codex.records import Item, Usage
+from wakeline.process.readers.codex.records import Item, Tokens
 from wakeline.process.trajectory import Call, Snapshot, Status, Turn
 
 _RULES = ("# AGENTS.md instructions", "<user_instructions>", "<INSTRUCTIONS>")
@@ -25,17 +25,20 @@ class Thread:
     def __init__(self, builder: AgentBuilder, cwd: str | None) -> None:
         self.builder = builder
         self.cwd = cwd
+        self.model: str | None = None
         self._open_turn: Turn | None = None
         self._calls: dict[str | None, Call] = {}
         self._running: dict[tuple[bool, str], Call] = {}
         self._early_exit_codes: dict[str | None, int | None] = {}
 
-    def count(self, usage: Usage) -> None:
+    def count(self, tokens: Tokens, time: float | None) -> None:
         """One request to the model has ended."""
         self._open_turn = None
-        if (turn := self.builder.last_turn) is not None:
-            turn.context_tokens = turn.context_tokens or usage.input_tokens or None
-            turn.output_tokens = (turn.output_tokens or 0) + usage.output_tokens
+        turn = self.builder.last_turn
+        if turn is None or turn.usage is not None:  # a summary, or a reply with nothing in it
+            self.builder.side_turn(tokens.usage(), self.model, time)
+        else:
+            bill(turn, tokens.usage())
 
     def link(self, event: Item) -> None:
         agent = event.agent_thread_id or event.new_thread_id or event.receiver_thread_id
@@ -53,6 +56,7 @@ class Thread:
     def _turn(self, time: float | None) -> Turn:
         if self._open_turn is None:
             self._open_turn = self.builder.turn(time=time)
+            self._open_turn.model = self.model
         return self._open_turn
 
     def _message(self, item: Item, time: float | None) -> None:
@@ -98,6 +102,9 @@ class Thread:
 
     def _hosted(self, item: Item, time: float | None) -> None:
         """The provider runs these within one reply, so they are not among the agent's executed calls."""
+        if item.type == "web_search_call":
+            asked = item.action if isinstance(item.action, dict) else {}
+            self._turn(time).searches.append(text_of(asked.get("query") or asked.get("url")))
         self.builder.message("injected", f"[{item.type}] {text_of(item.action or item.tools)}", time)
 
     def _output(self, item: Item, time: float | None) -> None:

@@ -60,6 +60,7 @@ class Part(Struct, gc=False):
     time: Times = Times()
     snapshot: str | None = None
     tokens: Tokens | None = None
+    cost: Any = None
 
 
 class Place(Struct, frozen=True, gc=False):
@@ -81,6 +82,7 @@ class Entry(Struct, gc=False):
     error: Any = None
     status: Any = None
     tokens: Tokens | None = None
+    cost: Any = None
     snapshot: Any = None
     text: str = ""
     command: str = ""

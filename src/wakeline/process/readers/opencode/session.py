@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import Literal
 
 from wakeline.formats.dates import epoch
-from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.builder import RunBuilder, bill
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.blocks import text_of
+from wakeline.process.readers.loose import amount
 from wakeline.process.readers.opencode.records import Entry, Metadata, Part, Session, Tokens
-from wakeline.process.trajectory import Compaction, Interrupt, Snapshot, Status, Trajectory, Turn
+from wakeline.process.trajectory import Compaction, Interrupt, Snapshot, Status, Trajectory, Turn, Usage
 
 _FORK_TITLE = re.compile(r"\(fork #\d+\)$")
 _FAILURES = re.compile(
@@ -70,7 +71,7 @@ class SessionReader:
             self._note_snapshot(part.snapshot, time)
             self.turn(time)
         elif part.type == "step-finish":
-            _count(self.turn(time), part.tokens)
+            _count(self.turn(time), part)
             self._open_turn = None
         elif part.type == "text":
             self._main.extend(self.turn(time), part.text)
@@ -87,6 +88,7 @@ class SessionReader:
     def turn(self, time: float | None) -> Turn:
         if self._open_turn is None:
             self._open_turn = self._main.turn(time=time)
+            self._open_turn.model = self.run.trajectory.model
         return self._open_turn
 
     def _prompt(self, message: Entry, time: float | None) -> None:
@@ -109,7 +111,7 @@ class SessionReader:
         for part in message.content:
             self.part(part, time)
         if first.output_tokens is None:  # the message repeats the usage of its steps
-            _count(first, message.tokens)
+            _count(first, message)
         match message.error:
             case {"name": "MessageAbortedError"} | {"type": "aborted"}:
                 self._main.add(Interrupt(time=epoch(message.time.completed) or time))
@@ -121,8 +123,9 @@ class SessionReader:
         if isinstance(message.summary, str):
             summary = message.summary
         self._main.add(Compaction(summary=self._main.clip(summary), time=time))
-        if (turn := self._main.last_turn) is not None and message.tokens is not None:
-            turn.output_tokens = (turn.output_tokens or 0) + _output(message.tokens)
+        if message.tokens is not None:
+            model = message.model_id or self.run.trajectory.model
+            self._main.side_turn(_usage(message.tokens), model, time).cost_usd = amount(message.cost)
 
     def _note_snapshot(self, tree: str | None, time: float | None) -> None:
         if tree:
@@ -166,16 +169,14 @@ def _model_name(model: object) -> str | None:
     return None
 
 
-def _count(turn: Turn, tokens: Tokens | None) -> None:
-    if tokens is not None and (_context(tokens) or tokens.output):
-        turn.context_tokens, turn.output_tokens = _context(tokens) or None, _output(tokens)
+def _count(turn: Turn, record: Part | Entry) -> None:
+    if record.tokens is not None:
+        bill(turn, _usage(record.tokens))
+        turn.cost_usd = amount(record.cost)
 
 
-def _context(tokens: Tokens) -> int:
-    return tokens.input + tokens.cache.read + tokens.cache.write
-
-
-def _output(tokens: Tokens) -> int:
+def _usage(tokens: Tokens) -> Usage:
     """Reasoning is inside `output` for some providers and beside it for others. Only the total tells."""
-    is_beside = tokens.total == _context(tokens) + tokens.output + tokens.reasoning
-    return tokens.output + (tokens.reasoning if is_beside or tokens.reasoning > tokens.output else 0)
+    usage = Usage(tokens.input, tokens.cache.read, tokens.cache.write, output=tokens.output)
+    is_beside = tokens.total == usage.context + tokens.output + tokens.reasoning
+    return usage + Usage(output=tokens.reasoning) if is_beside or tokens.reasoning > tokens.output else usage
