@@ -38,11 +38,41 @@ BODY = "Zq7" * 12
         "Cookie: session={}",
         "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
         "eyJhbGciOiJIUzI1.eyJzdWIiOiIx.{}",
+        "SECRET_KEY_BASE={}",
+        "API_TOKEN_PROD={}",
+        "stripeSecretLive: '{}'",
+        "DB_PASSWORD=ab&{}",
+        "DB_PASSWORD=Xk9({}",
+        "DB_PASSWORD=a;b,{}",
+        "password: {}",
+        "password = {}",
+        "postgres://app:a/{}@db/shop",
+        "amqp://app:p@{}@queue:5672",
+        "Server=db;Uid=sa;Pwd={};",
+        "machine h login me password {}",
+        "machine h\n  login me\n  password {}",
+        'apiKey := "{}"',
+        "'password' => '{}'",
+        'api_key: str = "{}"',
+        'os.environ["API_KEY"] = "{}"',
+        'setenv("DB_PASSWORD", "{}")',
+        "<password>{}</password>",
+        '<add key="ApiKey" value="{}"/>',
+        "ALTER USER app IDENTIFIED BY '{}'",
+        "CREATE ROLE app WITH PASSWORD '{}';",
+        "Cookie: theme=dark; sessionid={}",
+        "- name: DB_PASSWORD\n  value: {}",
+        '{{"name": "DB_PASSWORD", "value": "{}"}}',
+        '{{"pass": "{}"}}',
+        "ENV NPM_TOKEN {}",
+        "//registry.example/:_authToken={}",
+        "aws_session_token     = {}",
     ],
 )
-def test_a_secret_is_masked_once(template):
-    masked = mask_secrets(template.format(BODY))
-    assert "Zq7" not in masked
+@pytest.mark.parametrize("body", [BODY, "Zqv" * 12], ids=["digits", "letters"])
+def test_a_secret_is_masked_once(template, body):
+    masked = mask_secrets(template.format(body))
+    assert "Zq" not in masked
     assert MASK in masked
     assert mask_secrets(masked) == masked
 
@@ -62,6 +92,24 @@ def test_a_secret_is_masked_once(template):
         "if token == other:",
         "the bearer authentication scheme",
         "https://example.com:8080/path",
+        "http://localhost:3000/@vite/client",
+        "input_tokens: 123456789",
+        "token_url: https://example.com/oauth",
+        "password_file=/run/secrets/db",
+        "secretName: shop-tls",
+        "password: string;",
+        "login(user, password=password)",
+        "token = self.tokens[0]",
+        "const token = await fetchToken();",
+        "api_key = settings.api_key",
+        "GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}",
+        "Invalid token: expected a number",
+        "--- PASS: TestTotal (0.00s)",
+        "PASS: test_total",
+        "bypass=always OLDPWD=/srv pass_rate=0.9375",
+        "src/token.py:120:import time",
+        "the password field is required",
+        "npm_config_registry npm_package_version",
     ],
 )
 def test_ordinary_text_stays(text):
@@ -86,3 +134,8 @@ def test_an_excerpt_is_short_and_safe_to_print(text, limit):
     shown = excerpt(text, limit)
     assert len(shown) <= limit
     assert not {"\x1b", "\x9b", "\n", "\r"} & set(shown.encode().decode())
+
+
+@pytest.mark.parametrize("unit", ["npm_", "token=", 'password="', "://a:", "sk-", "eyJ", "--token ", "curl "])
+def test_a_secret_after_a_long_run_of_clues_is_masked(unit):
+    assert "Zq7" not in mask_secrets(unit * 20_000 + f"\n\nghp_{BODY}")

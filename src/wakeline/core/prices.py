@@ -1,0 +1,168 @@
+"""What a model's tokens cost: list prices from `genai-prices`, and the user's own."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta, Struct, field
+
+from wakeline.core.cache import Cache
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+MILLION = 1_000_000
+_DAY = 24 * 3600
+_HOUR_LONG_WRITE = 2.0  # times the input rate
+_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
+# Gateways put a route before the model's name: `openrouter/anthropic/…`, `us.anthropic.…`.
+_ROUTE = re.compile(r"^(?:.*/|(?:[a-z]+\.)+(?=[a-z]+-))")
+_Rate = Annotated[float, Meta(ge=0, le=MILLION)]
+
+
+class Rates(Struct, frozen=True, kw_only=True):
+    """US dollars for a million tokens."""
+
+    input: Annotated[_Rate, Meta(description="Dollars for a million tokens of uncached input.")]
+    output: Annotated[_Rate, Meta(description="Dollars for a million tokens of output.")]
+    cache_read: Annotated[_Rate | None, Meta(description="For cached input. Default: as `input`.")] = None
+    cache_write: Annotated[_Rate | None, Meta(description="For cache writes. Default: as `input`.")] = None
+    cache_write_1h: Annotated[
+        _Rate | None, Meta(description="For cache writes that live an hour. Default: twice `input`.")
+    ] = None
+
+
+class CostSettings(Struct, frozen=True, kw_only=True):
+    """The `[cost]` table of the settings."""
+
+    prices: Annotated[
+        dict[str, Rates], Meta(description="Your own prices, by the model's name as the logs spell it.")
+    ] = field(default_factory=dict)
+
+
+class TokenPrices(Struct, frozen=True, array_like=True):
+    """US dollars for one token of each kind, in one request."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+
+    @classmethod
+    def of(cls, rates: Rates) -> "TokenPrices":
+        defaults = (rates.input, rates.output, rates.input, rates.input, _HOUR_LONG_WRITE * rates.input)
+        given = (getattr(rates, kind) for kind in _KINDS)
+        return cls(
+            *(
+                (default if rate is None else rate) / MILLION
+                for rate, default in zip(given, defaults, strict=True)
+            )
+        )
+
+
+class _Tariff(Struct, frozen=True):
+    """Prices by the size of the prompt, and when they hold."""
+
+    tiers: list[tuple[int, TokenPrices]]  # each for prompts of more than so many tokens; the largest first
+    since: float = 0
+    hours: tuple[int, int] = (0, _DAY)  # seconds of the day, in UTC
+
+    def holds(self, when: float) -> bool:
+        start, end = self.hours
+        return when >= self.since and (when - start) % _DAY < ((end - start) % _DAY or _DAY)
+
+
+class PriceList:
+    """Looks prices up. `genai-prices` is slow to import, so each model's entry is kept in the cache."""
+
+    def __init__(self, own: Mapping[str, Rates] | None = None, *, cache: bool = True) -> None:
+        self._own = {name.lower(): TokenPrices.of(rates) for name, rates in (own or {}).items()}
+        self._cached = cache
+        self._tariffs: dict[str, list[_Tariff]] = {}
+
+    def prices(
+        self, model: str | None, prompt_tokens: int = 0, when: float | None = None
+    ) -> TokenPrices | None:
+        """For one request at `when`, or else now. None for a model with no known price."""
+        if not model:
+            return None
+        if model not in self._tariffs:
+            self._tariffs[model] = self._look_up(model.lower())
+        for tariff in self._tariffs[model]:
+            if tariff is self._tariffs[model][-1] or tariff.holds(time.time() if when is None else when):
+                return next(prices for above, prices in tariff.tiers if prompt_tokens > above)
+        return None
+
+    def _look_up(self, model: str) -> list[_Tariff]:
+        """The tariff that takes precedence comes first."""
+        if own := next((self._own[name] for name in _spellings(model) if name in self._own), None):
+            return [_Tariff([(-1, own)])]
+        package = find_spec("genai_prices")
+        release = os.stat(package.origin).st_mtime_ns if package and package.origin else 0
+        stored = Cache.open("prices", enabled=self._cached)
+        return stored.get_or_compute(f"{release} {model}", list[_Tariff], lambda: _listed(model))
+
+
+def _spellings(model: str) -> list[str]:
+    bare = _ROUTE.sub("", model)
+    return [model, bare, re.sub(r"\[.*\]$|-v\d+:\d+$", "", bare)]
+
+
+def _listed(model: str) -> list[_Tariff]:
+    from genai_prices.data_snapshot import get_snapshot
+
+    for name in _spellings(model):
+        try:
+            return list(_tariffs_of(get_snapshot().find_provider_model(name, None, None, None)[1]))
+        except LookupError:
+            continue
+    return []
+
+
+def _tariffs_of(model: "ModelInfo") -> Iterator[_Tariff]:
+    from genai_prices.types import StartDateConstraint, TimeOfDateConstraint
+
+    listed = model.prices
+    entries = (
+        [(one.constraint, one.prices) for one in listed] if isinstance(listed, list) else [(None, listed)]
+    )
+    for constraint, prices in reversed(entries):
+        if not (tiers := _tiers({kind: getattr(prices, f"{kind}_mtok") for kind in _KINDS})):
+            continue
+        if isinstance(constraint, StartDateConstraint):
+            yield _Tariff(
+                tiers, since=datetime.combine(constraint.start_date, datetime.min.time(), UTC).timestamp()
+            )
+        elif isinstance(constraint, TimeOfDateConstraint):
+            start, end = (
+                60 * (60 * at.hour + at.minute) for at in (constraint.start_time, constraint.end_time)
+            )
+            yield _Tariff(tiers, hours=(start, end))
+        else:
+            yield _Tariff(tiers)
+
+
+def _tiers(rates: dict[str, Any]) -> list[tuple[int, TokenPrices]]:
+    """Nothing for an entry that prices no tokens. A rate is a number, or a base with tiers."""
+    if rates["input"] is None or rates["output"] is None:
+        return []
+
+    def rate_above(rate: Any, size: int) -> float:
+        passed = [tier.price for tier in getattr(rate, "tiers", ()) if tier.start <= size]
+        return float(passed[-1] if passed else getattr(rate, "base", rate))
+
+    starts = {-1, *(tier.start for rate in rates.values() for tier in getattr(rate, "tiers", ()))}
+    return [
+        (
+            start,
+            TokenPrices.of(
+                Rates(**{kind: rate_above(rate, start) for kind, rate in rates.items() if rate is not None})
+            ),
+        )
+        for start in sorted(starts, reverse=True)
+    ]
