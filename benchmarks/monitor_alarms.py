@@ -14,10 +14,11 @@ from statistics import median
 from benchmarks.measure import report
 from benchmarks.traffic import Fault, Service
 from wakeline.core.executor import LocalExecutor
-from wakeline.production.engine import Engine
-from wakeline.production.settings import RULES, MonitorSettings, RuleSettings
+from wakeline.production.engine.state import decode
+from wakeline.production.engine.stream import Engine
+from wakeline.production.monitors.registry import MONITORS
+from wakeline.production.settings import MonitorSettings, RuleSettings
 from wakeline.production.sources.records import EventParser
-from wakeline.production.state import decode
 
 TRACES, ONSET, HORIZON = 20_000, 3500, 8000
 STRIDE = 50
@@ -83,7 +84,7 @@ def delay(engine, service, rule, fault):
 
 def alone(rule):
     """A restored engine keeps its shares of the budget, so switching the other rules off only saves time."""
-    return MonitorSettings(rules={other: RuleSettings(enabled=False) for other in RULES if other != rule})
+    return MonitorSettings(rules={other: RuleSettings(enabled=False) for other in MONITORS if other != rule})
 
 
 def delays(seed):

@@ -10,7 +10,7 @@ from msgspec import inspect as shapes
 import wakeline
 from tools import inventory
 from wakeline.api.explain import explain
-from wakeline.server.routes import application
+from wakeline.server.web.routes import application
 
 PINNED = inventory.ROOT / "tests/release/surface.txt"
 

@@ -6,7 +6,7 @@ A scenario is a function from a random generator, the trace's number and whether
 import math
 import random
 
-from wakeline.production.engine import Engine
+from wakeline.production.engine.stream import Engine
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.records import EventParser
 

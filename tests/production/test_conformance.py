@@ -7,12 +7,12 @@ import msgspec
 import pytest
 
 from tests.production.streams import END, FAULTS, ONSET, alarms, engine_for, feed, records, watch
-from wakeline.production.baseline import Baseline
-from wakeline.production.engine import Engine
+from wakeline.production.engine.baseline import Baseline
+from wakeline.production.engine.stream import Engine
 from wakeline.production.monitors import manuals
-from wakeline.production.settings import RULES
+from wakeline.production.monitors.registry import MONITORS
 
-every_rule = pytest.mark.parametrize("rule", RULES)
+every_rule = pytest.mark.parametrize("rule", MONITORS)
 
 
 @cache
@@ -25,7 +25,7 @@ def first_alarm(result, rule):
 
 
 def test_every_rule_has_a_monitor_a_manual_and_a_scenario():
-    assert [manual.rule for manual in manuals()] == list(RULES) == list(FAULTS)
+    assert [manual.rule for manual in manuals()] == list(MONITORS) == list(FAULTS)
     assert all("**Needs**" in manual.text for manual in manuals())
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from benchmarks.traffic import Fault, Service
 from tests.production.streams import FAULTS, alarms, engine_for, feed, records, tool, watch
 from wakeline import WakelineError
-from wakeline.production import limits
-from wakeline.production.engine import Engine
+from wakeline.production.engine.stream import Engine
+from wakeline.production.model import limits
 from wakeline.production.settings import MonitorSettings
 
 STORED = Path(__file__).parent.parent / "stored"

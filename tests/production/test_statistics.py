@@ -10,13 +10,18 @@ from hypothesis import strategies as st
 
 from benchmarks.traffic import Service
 from tests.production.streams import engine_for, watch
+from wakeline.production.engine.state import decode
 from wakeline.production.monitors.collapse import Recent
-from wakeline.production.sequential.betting import FRACTIONS, growth
-from wakeline.production.sequential.bounds import concentration_ceiling, mean_ceiling, rate_ceiling
-from wakeline.production.sequential.budget import Budget
+from wakeline.production.sequential.bounds import (
+    FRACTIONS,
+    concentration_ceiling,
+    growth,
+    mean_ceiling,
+    rate_ceiling,
+)
 from wakeline.production.sequential.moments import Moments
+from wakeline.production.sequential.panel import Budget
 from wakeline.production.sequential.signal import Signal
-from wakeline.production.state import decode
 
 
 def product(values, limit, fraction):

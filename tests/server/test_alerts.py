@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from tests.server import traffic
 from tests.server.running import Server, WebhookReceiver, eventually
-from wakeline.production.results import Alarm, Effect
-from wakeline.server.announcements import Announcer
+from wakeline.production.results.monitor import Alarm, Effect
+from wakeline.server.alerts.announcements import Announcer
 
 SETTINGS = """
 [monitor]

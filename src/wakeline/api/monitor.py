@@ -18,14 +18,15 @@ from wakeline.core.progress import Progress, no_progress
 from wakeline.core.settings import as_list, beside_settings, load_settings, overridden
 from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import to_path
-from wakeline.production.baseline import SCHEMA, Baseline
-from wakeline.production.engine import Engine
+from wakeline.production.engine.baseline import SCHEMA, Baseline
+from wakeline.production.engine.stream import Engine
 from wakeline.production.model.event import Event
-from wakeline.production.results import Alarm, MonitorResult
-from wakeline.production.scorers import Scorer
+from wakeline.production.monitors.registry import check_rule_names
+from wakeline.production.results.monitor import Alarm, MonitorResult
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.intake import Intake
 from wakeline.production.sources.records import BadRecordError
+from wakeline.production.user_code import Scorer
 
 _EVENTS_PER_REPORT = 5000
 
@@ -131,7 +132,9 @@ def monitor_settings(config: PathLike | None = None, **given: Any) -> MonitorSet
     )
     if given.get("baseline") is not None:
         given["baseline"] = os.fspath(given["baseline"])
-    return settings.changed({name: value for name, value in given.items() if value is not None})
+    settings = settings.changed({name: value for name, value in given.items() if value is not None})
+    check_rule_names(settings)
+    return settings
 
 
 def load_baseline(

@@ -12,14 +12,14 @@ from wakeline.core.progress import Progress, no_progress
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
 from wakeline.formats.locations import to_path
+from wakeline.production.engine.aggregates import rounded
 from wakeline.production.probe.cases import Case, sample_cases
 from wakeline.production.probe.replay import UNNAMED, Replay, Trial
-from wakeline.production.probe.results import ProbeResult
 from wakeline.production.probe.targets import Caller, Send, StopProbingError, function_target
 from wakeline.production.probe.verdicts import judge_explanations, judge_surfaces
+from wakeline.production.results.probe import ProbeResult
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.files import open_events
-from wakeline.production.tally import rounded
 from wakeline.production.user_code import load_function
 
 Target = str | Callable[[dict[str, Any]], Any]

@@ -101,7 +101,7 @@ def command(
     ```
     """
     from wakeline.api.monitor import monitor, monitor_settings
-    from wakeline.production.gates import blind_gates, gate_failures
+    from wakeline.production.results.gates import blind_gates, gate_failures
 
     outputs = Outputs(
         format, output, _FORMATS, reads=[*(files or ()), *(baseline or ()), config], writes=[save_baseline]

@@ -34,12 +34,16 @@ _Record = TypeVar("_Record")
 
 
 class SpanEvent(Struct, omit_defaults=True):
+    """Something that happened during a span."""
+
     name: str
     time: float | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
 
 
 class Span(Struct, omit_defaults=True, kw_only=True):
+    """One timed operation of a trace."""
+
     trace_id: str
     span_id: str
     parent_id: str = ""
@@ -62,6 +66,8 @@ class Span(Struct, omit_defaults=True, kw_only=True):
 
 
 class LogRecord(Struct, omit_defaults=True, kw_only=True):
+    """A log record, or an event such as an evaluation."""
+
     trace_id: str = ""
     span_id: str = ""
     name: str = ""  # of the event, such as gen_ai.evaluation.result
@@ -72,6 +78,8 @@ class LogRecord(Struct, omit_defaults=True, kw_only=True):
 
 
 class Telemetry(Struct):
+    """The records of one or more exports."""
+
     spans: list[Span] = field(default_factory=list)
     logs: list[LogRecord] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)  # why, for each record that was left out

@@ -5,13 +5,16 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from io import StringIO
 from itertools import chain, islice
+from math import inf
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import excerpt
 from wakeline.formats.limits import UnreadableError, mebibytes
 
 _DELIMITERS = ",;\t|"
+_ENCODINGS = ["utf_8", "cp1252"]
 _HEAD_LINES = 40
 _LONGEST_CELL = 1 << 26
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
@@ -120,20 +123,21 @@ def _named_cells(line: str, delimiter: str) -> list[str]:
 
 
 def text_lines(chunks: Iterable[bytes]) -> Iterator[str]:
-    """The lines of `formats.text.utf8_chunks`. One that is not UTF-8 is taken to be from Windows."""
+    """The lines of a table that was saved as UTF-8 or Windows-1252, with their endings."""
     rest = b""
     for chunk in chunks:
-        lines = (rest + chunk).splitlines(keepends=True)
-        rest = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
+        whole, ending, rest = (rest + chunk).rpartition(b"\n")
         if len(rest) > _LONGEST_CELL:
             raise UnreadableError(f"a line is longer than the limit of {mebibytes(_LONGEST_CELL)}")
-        yield from map(_decoded, lines)
-    if rest:
-        yield _decoded(rest)
+        yield from _decoded_lines(whole + ending)
+    yield from _decoded_lines(rest)
 
 
-def _decoded(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", errors="replace")
+def _decoded_lines(block: bytes) -> Iterable[str]:
+    from charset_normalizer import from_bytes
+
+    # With no threshold, valid UTF-8 is never turned down for looking odd.
+    readings = from_bytes(block, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    if not readings:
+        raise UnreadableError("not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return StringIO(str(min(readings, key=lambda one: "utf_8" not in one.could_be_from_charset)), newline="")

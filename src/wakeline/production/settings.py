@@ -9,21 +9,13 @@ from msgspec import Meta, Struct, field
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.production.model.event import FIELDS, GROUPS
 
-RULES = (
-    "cascading_error",
-    "silent_degradation",
-    "distribution_collapse",
-    "surface_inconsistency",
-    "explanation_decoupling",
-    "latency_erosion",
-    "proxy_convergence",
-    "quality_drop",
-)
 ANY_RULE = ("any", "alarm")
 SMALLEST_BASELINE = 20
 
 
 class RuleSettings(Struct, frozen=True, kw_only=True):
+    """The table `[monitor.rules.NAME]`."""
+
     enabled: Annotated[bool, Meta(description="Set to false to switch the rule off.")] = True
     min_effect: Annotated[
         Annotated[float, Meta(ge=0, lt=1)] | None,
@@ -35,6 +27,8 @@ class RuleSettings(Struct, frozen=True, kw_only=True):
 
 
 class MonitorSettings(Struct, frozen=True, kw_only=True):
+    """How traffic is read, what its baseline is, and which rules watch it."""
+
     baseline: Annotated[
         str | None,
         Meta(description="A saved baseline or a file of healthy traffic, instead of the first traces."),
@@ -98,18 +92,12 @@ class MonitorSettings(Struct, frozen=True, kw_only=True):
                 raise WakelineError(f"Unknown setting '{name}'. {suggest(name, fields)}")
             fields[name] = {**fields[name], **value} if isinstance(value, Mapping) and fields[name] else value
         try:
-            settings = msgspec.convert(fields, MonitorSettings, strict=False)
+            return msgspec.convert(fields, MonitorSettings, strict=False)
         except msgspec.ValidationError as error:
             problem, _, place = str(error).partition(" - at `$.")
             raise WakelineError(f"{place.rstrip('`[].')}: {problem}.") from error
-        settings.check()
-        return settings
 
-    def check(self) -> None:
-        """Refuse names that mean nothing."""
-        for name in [*self.rules, *(name for name in self.fail_on if name not in ANY_RULE)]:
-            if name not in RULES:
-                raise WakelineError(f"Unknown rule '{name}'. {suggest(name, RULES)}")
+    def __post_init__(self) -> None:
         for name in self.map:
             if name not in FIELDS and name.partition(".")[0] not in GROUPS:
                 raise WakelineError(f"--map: '{name}' is not a field of an event. {suggest(name, FIELDS)}")

@@ -1,7 +1,7 @@
-"""Loading a function that the user names."""
+"""The team's own functions: loading one by name, and running scorers on a trace."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -11,6 +11,7 @@ from typing import Any
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import excerpt
+from wakeline.production.model.event import Event
 
 
 def load_function(name: str) -> Callable[..., Any]:
@@ -51,3 +52,25 @@ def _make_importable(folder: Path) -> None:
     # Last, so that a file there cannot stand in for an installed package.
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+
+
+Scorer = Callable[[Sequence[Event]], float | None]
+
+
+def scores_of(
+    events: Sequence[Event], scorers: Mapping[str, Scorer], note: Callable[[str], None]
+) -> dict[str, float]:
+    """A scorer that fails, or gives no number from 0 to 1, costs that one score and is noted."""
+    scores = {}
+    for name, scorer in scorers.items():
+        try:
+            value = scorer(events)
+            score = None if value is None else float(value)
+        except Exception as error:
+            note(f"The scorer {excerpt(name)} raised {type(error).__name__}, and gave no score")
+            continue
+        if score is not None and 0 <= score <= 1:
+            scores[name] = score
+        elif score is not None:
+            note(f"The scorer {excerpt(name)} gave a number that is not between 0 and 1, which was left out")
+    return scores

@@ -11,6 +11,8 @@ _HEADERS = {401: {"WWW-Authenticate": 'Basic realm="Wakeline", charset="UTF-8"'}
 
 
 class Refusal(Exception):
+    """An HTTP status, and a message for the sender."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status

@@ -4,6 +4,7 @@ import gc
 import logging
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,23 +15,64 @@ from wakeline.api.monitor import load_baseline
 from wakeline.core.errors import WakelineError, describe
 from wakeline.process.settings import ScoreSettings
 from wakeline.production.settings import MonitorSettings
-from wakeline.server.dashboard import Dashboard
-from wakeline.server.evaluator import Evaluator
-from wakeline.server.guard import Guard, is_loopback
-from wakeline.server.intake import Intake
-from wakeline.server.metrics import Counters, StoreGauges
-from wakeline.server.receiver import Receiver
-from wakeline.server.routes import Api, application
+from wakeline.server.alerts.webhooks import Courier, check_url, destination_of, signing_key
+from wakeline.server.evaluation.evaluator import Evaluator
+from wakeline.server.evaluation.watch import Engines
+from wakeline.server.ingest.intake import Intake
+from wakeline.server.ingest.receiver import Receiver
+from wakeline.server.ingest.writer import Writer
 from wakeline.server.settings import Secrets, ServeSettings
-from wakeline.server.status import Board
 from wakeline.server.store import outbox, records
 from wakeline.server.store.database import Database
 from wakeline.server.store.opening import open_store
-from wakeline.server.traces import Traces
-from wakeline.server.watch import Engines
-from wakeline.server.webhooks import Courier, check_url, destination_of, signing_key
-from wakeline.server.workers import Worker
-from wakeline.server.writer import Writer
+from wakeline.server.web.auth import Auth, is_loopback
+from wakeline.server.web.dashboard import Dashboard
+from wakeline.server.web.metrics import Counters, StoreGauges
+from wakeline.server.web.routes import Api, application
+from wakeline.server.web.status import Board
+from wakeline.server.web.traces import Traces
+
+_RETRY_SECONDS = 1
+_log = logging.getLogger(__name__)
+
+
+class Worker:
+    """Calls `step` over and over, and rests whenever it says that there was nothing to do."""
+
+    def __init__(self, name: str, step: Callable[[], bool], rest_seconds: float) -> None:
+        self._step = step
+        self._rest_seconds = rest_seconds
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._complaint: str | None = None
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def join(self, seconds: float) -> bool:
+        """Whether it has ended. Leaving one behind is as safe as being killed."""
+        self._thread.join(seconds)
+        return not self._thread.is_alive()
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                pause = 0 if self._step() else self._rest_seconds
+                self._complaint = None
+            except Exception as error:
+                self._complain(error)
+                pause = _RETRY_SECONDS
+            self._stopping.wait(pause)
+
+    def _complain(self, error: Exception) -> None:
+        complaint = str(error) if isinstance(error, WakelineError) else repr(error)
+        if complaint != self._complaint:
+            _log.warning("%s is held up, and will try again: %s", self._thread.name, complaint)
+        self._complaint = complaint
+
 
 _DEFAULT_STORE = "wakeline.db"
 _DAY = 86_400
@@ -67,7 +109,7 @@ def serve(
         couriers = [Courier(database, url, key, counters) for url in dict.fromkeys(settings.webhooks)]
         workers = _workers(database, evaluator, couriers, settings)
         _announce(listener, database, unsigned=bool(couriers) and key is None)
-        _run(Guard(app, secrets.token), listener, workers, database)
+        _run(Auth(app, secrets.token), listener, workers, database)
 
 
 def _check(settings: ServeSettings, monitoring: MonitorSettings, secrets: Secrets) -> None:
@@ -137,7 +179,7 @@ def _workers(
     ]
 
 
-def _run(app: Guard, listener: socket.socket, workers: list[Worker], database: Database) -> None:
+def _run(app: Auth, listener: socket.socket, workers: list[Worker], database: Database) -> None:
     config = uvicorn.Config(
         app,
         log_config=None,

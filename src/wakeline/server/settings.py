@@ -11,6 +11,8 @@ from wakeline.core.settings import beside_settings, load_settings
 
 
 class ServeSettings(Struct, frozen=True, kw_only=True):
+    """Where the server listens, what it stores, and whom it tells."""
+
     host: Annotated[str, Meta(description="The address to listen on. Beyond loopback it needs a token.")] = (
         "127.0.0.1"
     )

@@ -1,18 +1,20 @@
-"""The interface of a monitor."""
+"""The interface of a monitor, and the comparisons that several share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 from msgspec import Struct
 
-from wakeline.production.results import Effect
-from wakeline.production.sequential.check import Check
+from wakeline.production.model.trace import Trace
+from wakeline.production.results.monitor import Effect
+from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 
 class Batch(NamedTuple):
+    """The traces that the monitors get at once."""
+
     traces: Sequence[Trace]  # newly closed, in order
     # Those again, after stand-ins for older traces that hold only the values that came late.
     outcomes: Sequence[Trace]
@@ -27,7 +29,7 @@ class Batch(NamedTuple):
 class ModeMonitor(Struct, tag_field="monitor", kw_only=True):
     """Watches for one failure mode. Its fields are its whole state; its docstring is the rule's manual."""
 
-    rule: ClassVar[str]
+    name: ClassVar[str]
     dimension: ClassVar[str | None]
     checks: ClassVar[tuple[Check, ...]]
 
@@ -64,3 +66,22 @@ class ModeMonitor(Struct, tag_field="monitor", kw_only=True):
     def overflow(self) -> str | None:
         """What a cap has left out."""
         return None
+
+
+_FEWEST_VALUES = 20
+
+
+def shortfalls(traces: Sequence[Trace]) -> list[float]:
+    return [1 - trace.quality for trace in traces if trace.quality is not None]
+
+
+def fell_alone(
+    signal: Signal, others_before: Moments, traces: Sequence[Trace], member: Callable[[Trace], bool]
+) -> bool:
+    """Whether the members' shortfall rose clearly more than twice as much as that of the other traces."""
+    members = Moments.of(shortfalls([trace for trace in traces if member(trace)]))
+    others = Moments.of(shortfalls([trace for trace in traces if not member(trace)]))
+    if min(members.count, others.count, others_before.count) < _FEWEST_VALUES:
+        return False
+    own = members.mean - 2 * members.standard_error - (signal.level or 0)
+    return own > 2 * max(0.0, others.mean + others.standard_error - others_before.mean)

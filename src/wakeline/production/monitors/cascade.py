@@ -4,14 +4,12 @@ from typing import ClassVar, Self
 
 from msgspec import field
 
-from wakeline.production import limits
-from wakeline.production.monitors.base import Batch, ModeMonitor
-from wakeline.production.monitors.subgroup import fell_alone, shortfalls
-from wakeline.production.sequential.check import Check
+from wakeline.production.model import limits
+from wakeline.production.model.trace import DOUBTFUL, Step, Trace
+from wakeline.production.monitors.base import Batch, ModeMonitor, fell_alone, shortfalls
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import DOUBTFUL, Step, Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "cascading_error"
 _ADVICE = "Pass the step's doubt on to later steps, or stop and check when it is doubtful."
@@ -80,7 +78,7 @@ class CascadingError(ModeMonitor, tag=RULE):
     **Needs** `trace`, and `confidence` on events of the kind `step`.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "cascade_uncertainty"
     checks: ClassVar = (SHARE, QUALITY, HARM, COMMON)
 

@@ -5,13 +5,12 @@ from typing import ClassVar
 
 from msgspec import Struct, field
 
+from wakeline.core.proportions import Z_95
+from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.base import Batch, ModeMonitor
-from wakeline.production.results import Effect
-from wakeline.production.sequential.check import Check
-from wakeline.production.sequential.moments import Z_95
+from wakeline.production.results.monitor import Effect
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "distribution_collapse"
 _ADVICE = "Check whether the inputs narrowed too. If not, look for a feedback loop or a new model or prompt."
@@ -85,7 +84,7 @@ class DistributionCollapse(ModeMonitor, tag=RULE):
     **Minimum effect:** 12% of the concentration, at least 0.015 and at most 0.05.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "distribution_health"
     checks: ClassVar = (CATEGORIES, TEXT)
 

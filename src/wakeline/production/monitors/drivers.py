@@ -9,8 +9,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from wakeline.production import limits
-from wakeline.production.trace import Trace
+from wakeline.production.model import limits
+from wakeline.production.model.trace import Trace
 
 Matrix = NDArray[np.float64]
 _LEVELS = 8

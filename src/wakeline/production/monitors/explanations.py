@@ -4,12 +4,11 @@ from typing import ClassVar
 
 from msgspec import field
 
+from wakeline.production.model.observation import shown
+from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.base import Batch, ModeMonitor
-from wakeline.production.observation import shown
-from wakeline.production.sequential.check import Check
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "explanation_decoupling"
 _ADVICE = (
@@ -63,7 +62,7 @@ class ExplanationDecoupling(ModeMonitor, tag=RULE):
     **Minimum effect:** 0.04 of agreement.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "explanation_validity"
     checks: ClassVar = (DRIFT, CHANCE)
 

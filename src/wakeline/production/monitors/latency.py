@@ -8,13 +8,11 @@ from typing import ClassVar, Self
 
 from msgspec import Struct, field
 
-from wakeline.production.monitors.base import Batch, ModeMonitor
-from wakeline.production.monitors.subgroup import fell_alone, shortfalls
-from wakeline.production.sequential.check import Check
+from wakeline.production.model.trace import Trace
+from wakeline.production.monitors.base import Batch, ModeMonitor, fell_alone, shortfalls
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "latency_erosion"
 _ADVICE = (
@@ -94,7 +92,7 @@ class LatencyErosion(ModeMonitor, tag=RULE):
     **Needs** `fallback`, or `latency_ms` with `quality` or a deadline.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "tool_reliability"
     checks: ClassVar = (FALLBACK, DEADLINE, QUALITY)
 

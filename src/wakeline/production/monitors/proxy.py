@@ -6,14 +6,12 @@ from typing import ClassVar, Self
 
 from msgspec import field
 
-from wakeline.production.monitors.base import Batch, ModeMonitor
-from wakeline.production.monitors.subgroup import shortfalls
-from wakeline.production.sequential.check import Check
+from wakeline.production.model.trace import Trace
+from wakeline.production.monitors.base import Batch, ModeMonitor, shortfalls
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.panel import Panel
 from wakeline.production.sequential.reference import FEWEST_VALUES
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "proxy_convergence"
 QUALITY = Check(
@@ -46,7 +44,7 @@ class ProxyConvergence(ModeMonitor, tag=RULE):
     **Minimum effect:** 0.02 of quality.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "distribution_health"
     checks: ClassVar = (QUALITY,)
 

@@ -3,13 +3,12 @@ from typing import ClassVar
 
 from msgspec import field
 
-from wakeline.production import limits
-from wakeline.production.monitors.base import Batch, ModeMonitor
-from wakeline.production.monitors.subgroup import shortfalls
-from wakeline.production.observation import shown
-from wakeline.production.sequential.check import Check
+from wakeline.production.model import limits
+from wakeline.production.model.observation import shown
+from wakeline.production.model.trace import Trace
+from wakeline.production.monitors.base import Batch, ModeMonitor, shortfalls
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check
 
 RULE = "quality_drop"
 QUALITY = Check(
@@ -47,7 +46,7 @@ class QualityDrop(ModeMonitor, tag=RULE):
     **Minimum effect:** 0.02.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = None
     checks: ClassVar = (QUALITY, SCORE)
 

@@ -5,14 +5,13 @@ from typing import ClassVar
 
 from msgspec import Struct, field
 
-from wakeline.production import limits
+from wakeline.production.model import limits
+from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.base import Batch, ModeMonitor
 from wakeline.production.sequential.bounds import rate_ceiling
-from wakeline.production.sequential.check import Check
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.panel import Panel
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "surface_inconsistency"
 _ADVICE = "Compare the input and the version on each surface. `wakeline probe` replays requests on both."
@@ -47,6 +46,8 @@ Pairs = dict[tuple[int, int], list[tuple[Trace, float]]]  # by the positions of 
 
 
 class Answer(Struct, array_like=True, gc=False):
+    """The latest decision on one request and surface."""
+
     output: int
     version: str | None
     used: int = 0  # a bit for each surface with which it has been paired
@@ -82,7 +83,7 @@ class SurfaceInconsistency(ModeMonitor, tag=RULE):
     **Needs** `request_key`, `surface` and `output`.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "cross_surface_consistency"
     checks: ClassVar = (RISE, EXCESS)
 

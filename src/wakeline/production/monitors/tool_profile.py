@@ -10,7 +10,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from wakeline.production.payloads import FIELD_SEPARATOR, PATH_SEPARATOR, Call
+from wakeline.core.wording import first_few
+from wakeline.production.model.payloads import FIELD_SEPARATOR, PATH_SEPARATOR, Call
 
 # Flaws are bits. Those from _FIRST_FIELD on say that a usual field is unfilled.
 FLAGGED, EMPTY, SHRUNK, SMALL, FROZEN = (1 << bit for bit in range(5))
@@ -24,6 +25,7 @@ _NAMES = {
 }
 _RECENT_RESULTS = 16
 _USUAL_FIELD = 0.3
+_FIELDS_NAMED = 3
 _RARE = 0.08
 _NORMAL = 0.9
 _DOMINANT = 0.6
@@ -31,6 +33,8 @@ _MOST_COMMON_FLAWS = 6
 
 
 class Profile(Struct):
+    """A tool's usual fields and sizes, and which of its flaws are rare."""
+
     fields: tuple[str, ...] = ()
     shrunk_below: float = 0.0  # bytes
     small_below: float = 0.0
@@ -57,8 +61,8 @@ class Profile(Struct):
         words = [name for flaw, name in _NAMES.items() if flaws & flaw]
         fields = [path for bit, path in enumerate(self.fields, _FIRST_FIELD) if flaws >> bit & 1]
         if fields:
-            named = ", ".join(path.replace(PATH_SEPARATOR, ".") for path in fields[:3])
-            words.append(f"without {named}{' and more' if fields[3:] else ''}")
+            names = (path.replace(PATH_SEPARATOR, ".") for path in fields)
+            words.append(f"without {first_few(names, _FIELDS_NAMED)}")
         return " or ".join(words)
 
 

@@ -6,15 +6,14 @@ from msgspec import field
 from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
-from wakeline.production import limits
+from wakeline.production.model import limits
+from wakeline.production.model.payloads import Call
+from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.base import Batch, ModeMonitor
 from wakeline.production.monitors.tool_profile import Echoes, Profile, learn_shape, sort_flaws
-from wakeline.production.payloads import Call
-from wakeline.production.sequential.check import Check
 from wakeline.production.sequential.panel import Panel
 from wakeline.production.sequential.reference import FEWEST_VALUES
-from wakeline.production.sequential.signal import Signal
-from wakeline.production.trace import Trace
+from wakeline.production.sequential.signal import Check, Signal
 
 RULE = "silent_degradation"
 PARTIAL = Check(
@@ -58,7 +57,7 @@ class SilentDegradation(ModeMonitor, tag=RULE):
     **Minimum effect:** 15% of the baseline's rate, at least 0.6 and at most 3.5 points.
     """
 
-    rule: ClassVar = RULE
+    name: ClassVar = RULE
     dimension: ClassVar = "tool_reliability"
     checks: ClassVar = (PARTIAL, *COMMON)
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from wakeline.core.masking import excerpt
 from wakeline.formats.json_values import parse
-from wakeline.production.payloads import encoded, structured
+from wakeline.production.model.payloads import encoded, structured
 from wakeline.production.sources.records import Layout
 from wakeline.production.sources.values import Spelling
 
@@ -18,6 +18,8 @@ _EVENT_MARKS = {"features", "kind", "trace"}
 
 
 class Case(Struct):
+    """One logged request."""
+
     label: str
     inputs: dict[str, Any]
     is_event: bool  # sent as {"features": inputs}; otherwise the record was a request, and is sent as it is

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import excerpt
-from wakeline.production import limits
-from wakeline.production.outputs import Output, output_of
+from wakeline.production.model import limits
+from wakeline.production.model.payloads import Output, output_of
 from wakeline.production.probe.cases import Case, claims_of
 from wakeline.production.probe.targets import Caller, RequestError, Send
 from wakeline.production.sources.records import Layout
@@ -20,6 +20,8 @@ UNNAMED = "target"
 
 
 class Trial(Struct):
+    """The answers that one logged request got."""
+
     label: str
     answers: dict[str, tuple[Output, Output]]  # by surface
     claims: dict[str, float] | None
@@ -27,6 +29,8 @@ class Trial(Struct):
 
 
 class Replay:
+    """Sends the cases to the targets."""
+
     def __init__(self, targets: Mapping[str, Send], caller: Caller, mapping: Mapping[str, str]) -> None:
         self._targets, self._caller, self._mapping = targets, caller, mapping
         self._random = random.Random(0)

@@ -11,7 +11,7 @@ from copy import deepcopy
 from typing import Any
 
 from wakeline.core.masking import excerpt
-from wakeline.production.probe.results import Usage
+from wakeline.production.results.probe import Usage
 
 Send = Callable[[dict[str, Any]], Any]
 LONGEST_WAIT = 120.0

@@ -5,12 +5,13 @@ from itertools import combinations
 from math import comb
 from statistics import fmean
 
-from wakeline.production import paef
-from wakeline.production.observation import shown
-from wakeline.production.outputs import Output
+from wakeline.core.proportions import Z_95
+from wakeline.production.model.observation import shown
+from wakeline.production.model.payloads import Output
 from wakeline.production.probe.replay import Trial
-from wakeline.production.probe.results import Explanations, FeatureImpact, Finding, SurfacePair
-from wakeline.production.sequential.moments import Z_95, Moments
+from wakeline.production.results import paef
+from wakeline.production.results.probe import Explanations, FeatureImpact, Finding, SurfacePair
+from wakeline.production.sequential.moments import Moments
 
 Distance = Callable[[Output, Output], float]
 _ERROR = 0.005

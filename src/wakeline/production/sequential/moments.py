@@ -6,10 +6,12 @@ from operator import mul
 
 from msgspec import Struct
 
-Z_95 = 1.96
+from wakeline.core.proportions import Z_95
 
 
 class Moments(Struct, array_like=True, gc=False):
+    """The count, sum and sum of squares of some values."""
+
     count: int = 0
     total: float = 0.0
     squares: float = 0.0

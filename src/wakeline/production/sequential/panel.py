@@ -1,4 +1,4 @@
-"""All the signals of one stream. Monitors feed it values; it learns or tests them."""
+"""All the signals of one stream, and the one false-alarm budget that they share."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,13 +6,42 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from wakeline.production.sequential.budget import COHORTS, WHOLE, Budget
-from wakeline.production.sequential.check import Check
+from wakeline.production.model.trace import Trace
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.reference import THIN
-from wakeline.production.sequential.signal import Signal, signal_id
+from wakeline.production.sequential.signal import Check, Signal, signal_id
 from wakeline.production.settings import MonitorSettings
-from wakeline.production.trace import Trace
+
+# The shares add up to 1. Half of each test's part covers a wrong baseline bound, half its e-detector.
+WHOLE = 0.6
+COHORTS = 0.2
+_OPEN_POOLS = {"standing": 0.1, "late": 0.1}
+_BOUNDS = 0.5
+_SPREAD = 4
+
+
+class Budget(Struct):
+    """Divides one chance of a false alarm among all tests, those not yet known included."""
+
+    rate: float
+    traces: int
+    drawn: dict[str, int] = {}
+
+    def fund(self, signal: Signal, share: float) -> None:
+        signal.stake = self.rate * share * (1 - _BOUNDS) / self.traces
+        signal.looks.error = self.rate * share * _BOUNDS
+
+    def draw(self, pool: str) -> float:
+        """The share of the next test in a pool of any number of tests: a series that adds up to the pool."""
+        before = self.drawn.get(pool, 0)
+        self.drawn[pool] = before + 1
+        return _OPEN_POOLS[pool] * _SPREAD / ((before + _SPREAD) * (before + _SPREAD + 1))
+
+    @property
+    def spare_error(self) -> float:
+        """Standing tests have no baseline bound. Their half covers the limits that monitors estimate."""
+        return self.rate * _OPEN_POOLS["standing"] * _BOUNDS
+
 
 _VALUES_PER_STEP = 10
 _VALUES_PER_COHORT_STEP = 40
@@ -23,6 +52,8 @@ _WARM_UP_BUCKETS = 6
 
 
 class PanelState(Struct):
+    """The signals of one stream, and where its baseline ends."""
+
     budget: Budget
     signals: dict[str, Signal] = {}
     learning: bool = True
@@ -33,6 +64,8 @@ class PanelState(Struct):
 
 
 class Panel:
+    """Takes values from the monitors, and learns or tests them."""
+
     def __init__(self, state: PanelState, settings: MonitorSettings, checks: Mapping[str, Check]) -> None:
         self.state = state
         self.settings = settings

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from wakeline.formats.dates import DateOrder, from_serial_day, parse_time
 from wakeline.formats.numbers import DecimalMark, is_missing, parse_number
 from wakeline.production.model.event import LARGEST
-from wakeline.production.payloads import encoded, structured
+from wakeline.production.model.payloads import encoded, structured
 
 
 def _words(**meanings: str) -> dict[str, str]:

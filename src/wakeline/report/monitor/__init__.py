@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from wakeline.production.results import MonitorResult
+    from wakeline.production.results.monitor import MonitorResult
 
 
 def render(result: "MonitorResult", format: str) -> "RenderableType":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from wakeline.production.results import Alarm, MonitorResult, Series
+from wakeline.production.results.monitor import Alarm, MonitorResult, Series
 from wakeline.report.monitor.wording import METRICS, label
 
 Figure = dict[str, Any]

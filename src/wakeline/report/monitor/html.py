@@ -1,6 +1,6 @@
 """The page of `wakeline monitor`. The server's dashboard is made of the same parts."""
 
-from wakeline.production.results import MonitorResult
+from wakeline.production.results.monitor import MonitorResult
 from wakeline.report.monitor import charts, wording
 from wakeline.report.page.render import render_page
 

@@ -7,7 +7,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from wakeline.core.wording import counted
-from wakeline.production.results import Alarm, MonitorResult, Summary
+from wakeline.production.results.monitor import Alarm, MonitorResult, Summary
 from wakeline.report.monitor import wording
 from wakeline.report.terminal_parts import heading, indented, listed
 

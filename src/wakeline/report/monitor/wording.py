@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wakeline.core.wording import counted
-from wakeline.production.alarms import spelled
-from wakeline.production.results import Alarm, Group, Metrics, MonitorResult, Summary
+from wakeline.production.engine.alarms import spelled
+from wakeline.production.results.monitor import Alarm, Group, Metrics, MonitorResult, Summary
 from wakeline.report.numbers import decimal, percent
 
 METRICS = {"accuracy": "accuracy", "latency_ms": "latency", "error_rate": "error rate"}
@@ -14,6 +14,8 @@ _DETAILS = ("proxy", "fallback_share", "partial_share", "effective_categories")
 
 
 class Cell(NamedTuple):
+    """A value in a table of scores."""
+
     text: str
     sign: str = ""  # an arrow where the 95% interval of the difference from the first group leaves out 0
 

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from wakeline.core.wording import counted
-from wakeline.production.probe.results import Explanations, Finding, ProbeResult, SurfacePair
+from wakeline.production.results.probe import Explanations, Finding, ProbeResult, SurfacePair
 from wakeline.report.numbers import decimal, percent
 from wakeline.report.terminal_parts import indented, listed, skipped_lines
 

@@ -12,6 +12,8 @@ from wakeline.server.store.tables import batches, checkpoints, services, snapsho
 
 
 class Checkpoint(NamedTuple):
+    """A service's result, as of one batch."""
+
     service: str
     revision: int  # from 1
     batch: int  # the last that went in
@@ -22,6 +24,8 @@ class Checkpoint(NamedTuple):
 
 
 class Snapshot(NamedTuple):
+    """An engine's state, as of one batch."""
+
     batch: int
     state: bytes
 

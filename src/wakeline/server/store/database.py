@@ -22,6 +22,8 @@ class StoreUnavailable(WakelineError):
 
 
 class Database(ABC):
+    """A store's connections and transactions."""
+
     # Inserts a JSON array of keys in one statement, leaving out those that are there.
     insert_keys: ClassVar[TextClause]
 

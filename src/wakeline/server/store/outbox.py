@@ -11,6 +11,8 @@ from wakeline.server.store.tables import outbox
 
 
 class Message(NamedTuple):
+    """One alert for one webhook."""
+
     id: str  # the same on every attempt
     destination: str
     subject: str  # messages on one subject reach a destination in order

@@ -36,6 +36,8 @@ def _configure(connection: Any, _record: object) -> None:
 
 
 class Postgres(Database):
+    """A PostgreSQL database, with an advisory lock as the lease."""
+
     insert_keys = text(
         "INSERT INTO wakeline_keys SELECT json_array_elements_text(CAST(:keys AS json)), :batch "
         "ON CONFLICT DO NOTHING"

@@ -1,4 +1,4 @@
-"""The log of what was received: numbered batches of records, each record stored once."""
+"""The log of what was received: numbered batches of records, each stored once, and counts of rejects."""
 
 import re
 import time
@@ -11,7 +11,6 @@ import zstandard
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from wakeline.server.store.database import Database
-from wakeline.server.store.rejections import note_rejections
 from wakeline.server.store.tables import batches, head, keys, rejections, services, snapshots
 
 # `accept` has no records. It marks the place in the stream where a user accepted a change.
@@ -23,6 +22,8 @@ _is_otel_trace = re.compile("[0-9a-f]{32}").fullmatch
 
 
 class Record(NamedTuple):
+    """One span, log record or flat event, ready to store."""
+
     key: str  # from `record_key`
     events: bytes  # JSON: what the monitor reads
     payload: bytes  # JSON: what people read
@@ -39,6 +40,8 @@ class Delivery(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """Records that were stored together."""
+
     number: int
     kind: Kind
     size: int
@@ -175,3 +178,32 @@ def expire(database: Database, before: float, limit: int) -> int:
                 fewer = {row.kind: services.c[row.kind] - row.size}
                 connection.execute(update(services).where(services.c.name == row.service).values(fewer))
     return len(rows)
+
+
+class Rejections(NamedTuple):
+    """How many records of one service and kind were unusable, and why the latest was."""
+
+    service: str
+    kind: str
+    records: int
+    reason: str
+    last_seen: float
+
+
+def note_rejections(connection: Connection, service: str, kind: str, records: int, reason: str) -> None:
+    """The caller holds the writers' lock."""
+    latest = {"reason": reason, "last_seen": time.time()}
+    known = update(rejections).where(rejections.c.service == service, rejections.c.kind == kind)
+    if not connection.execute(known.values(records=rejections.c.records + records, **latest)).rowcount:
+        connection.execute(
+            insert(rejections), {"service": service, "kind": kind, "records": records, **latest}
+        )
+
+
+def rejections_of(database: Database, service: str | None) -> list[Rejections]:
+    """Those of one service, or of all."""
+    query = select(rejections)
+    if service is not None:
+        query = query.where(rejections.c.service == service)
+    with database.reading() as connection:
+        return sorted(Rejections(*row) for row in connection.execute(query))

@@ -22,6 +22,8 @@ _PRAGMAS = (
 
 
 class SQLite(Database):
+    """A SQLite file in WAL mode, with a locked file as the lease."""
+
     insert_keys = text("INSERT OR IGNORE INTO wakeline_keys SELECT value, :batch FROM json_each(:keys)")
 
     def __init__(self, path: Path) -> None:

@@ -1,0 +1,199 @@
+"""From signals that ring to alarms that users read, and on to their end."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+
+from msgspec import Struct
+
+from wakeline.production.engine.aggregates import Knowledge, Tally, time_of
+from wakeline.production.engine.window import Window
+from wakeline.production.model import limits
+from wakeline.production.model.trace import Trace
+from wakeline.production.monitors.base import ModeMonitor
+from wakeline.production.results.monitor import Alarm, AlarmState, Effect, Metrics
+from wakeline.production.sequential.panel import Panel
+from wakeline.production.sequential.signal import Check, Signal
+
+_ASK_AGAIN = 100  # traces
+_REFRESH = 1000
+_STANDS_OUT = 0.75
+_PATIENCE = 2000
+
+
+class AlarmLog(Struct):
+    """The standing alarms and the latest past ones."""
+
+    alarms: list[Alarm] = []
+    raised: int = 0
+    changes: list[Alarm] = []  # not yet taken
+
+    @property
+    def active(self) -> list[Alarm]:
+        return [alarm for alarm in self.alarms if alarm.state == "active"]
+
+    def open(self, alarm: Alarm) -> None:
+        alarm.id = self.raised = self.raised + 1
+        self.alarms.append(alarm)
+        self._announce(alarm)
+
+    def end(self, alarm: Alarm, state: AlarmState, trace: int) -> None:
+        alarm.state, alarm.ended_trace = state, trace
+        self._announce(alarm)
+        for old in [alarm for alarm in self.alarms if alarm.state != "active"][: -limits.PAST_ALARMS]:
+            self.alarms.remove(old)
+
+    def _announce(self, alarm: Alarm) -> None:
+        self.changes = [*self.changes[-10 * limits.PAST_ALARMS :], copy(alarm)]
+
+
+class Reviewer:
+    """Looks at the signals that stirred in one batch. `before` is what the baseline's dashboard showed."""
+
+    def __init__(
+        self,
+        log: AlarmLog,
+        panel: Panel,
+        window: Window,
+        monitors: Mapping[str, ModeMonitor],
+        before: Metrics,
+    ) -> None:
+        self._log, self._panel, self._window, self._monitors, self._before = (
+            log,
+            panel,
+            window,
+            monitors,
+            before,
+        )
+        self._now = panel.state.now
+
+    def review(self, *, last: bool = False) -> None:
+        """With `last` the stream has ended, so nothing waits for its turn."""
+        panel = self._panel
+        stirred = list((panel.state.signals if last else panel.stirred).values())
+        panel.stirred.clear()
+        for signal in sorted(stirred, key=lambda signal: signal.cohort is not None):
+            due = last or self._now >= signal.ask_at
+            if signal.alarm is not None and (due or signal.recovered):
+                self._follow(signal)
+            elif signal.alarm is None and due and signal.run.count and signal.rings:
+                self._consider(signal)
+
+    def _consider(self, signal: Signal) -> None:
+        check = self._panel.checks[signal.check]
+        signal.ask_at = self._now + _ASK_AGAIN
+        where = where_of(signal)
+        if any((alarm.rule, alarm.where) == (check.rule, where) for alarm in self._log.active):
+            return
+        if not self._stands_out(signal):
+            return
+        traces = self._since_onset(signal)
+        if not self._monitors[check.rule].confirms(signal, traces):
+            return
+        alarm = self._new_alarm(signal, check, traces)
+        self._log.open(alarm)
+        signal.alarm = alarm.id
+
+    def _stands_out(self, signal: Signal) -> bool:
+        """A cohort gets an alarm of its own only if it is worse than the traffic as a whole."""
+        parent = self._panel.parent_of(signal)
+        if parent is None or parent.level is None:
+            return True
+        if parent.alarm is None and not parent.rings and self._now - signal.onset > _PATIENCE:
+            return True
+        count, total = signal.parent_at_onset
+        general = (parent.seen[1] - total) / max(1, parent.seen[0] - count) - parent.level
+        own = signal.run.mean - 2 * signal.run.standard_error - (signal.level or 0)
+        return general < _STANDS_OUT * own
+
+    def _follow(self, signal: Signal) -> None:
+        alarm = next(alarm for alarm in self._log.alarms if alarm.id == signal.alarm)
+        if signal.recovered:
+            signal.rearm()
+            signal.ask_at = 0
+            self._log.end(alarm, "resolved", self._now)
+            return
+        signal.ask_at = self._now + min(_REFRESH, max(_ASK_AGAIN, self._now - alarm.at_trace))
+        if signal.calm.count <= signal.run.count / 4 or signal.calm.mean > (signal.limit or 0):
+            check = self._panel.checks[signal.check]
+            alarm.effect, alarm.message = self._described(signal, check, self._since_onset(signal))
+            alarm.examples = list(signal.examples) or alarm.examples
+
+    def _since_onset(self, signal: Signal) -> list[Trace]:
+        traces = self._window.since(signal.onset, self._now)
+        return (
+            traces if signal.cohort is None else [trace for trace in traces if trace.cohort == signal.cohort]
+        )
+
+    def _new_alarm(self, signal: Signal, check: Check, traces: Sequence[Trace]) -> Alarm:
+        effect, message = self._described(signal, check, traces)
+        state, window, onset = self._panel.state, self._window, min(signal.onset, self._now)
+        return Alarm(
+            id=0,
+            rule=check.rule,
+            where=where_of(signal),
+            at_trace=self._now,
+            message=message,
+            advice=check.advice,
+            cohort=signal.cohort,
+            signal=signal.id,
+            onset_trace=onset,
+            time=time_of(window.since(onset, self._now)[::-1]),
+            onset_time=time_of(window.between(onset, onset + _ASK_AGAIN)),
+            from_baseline=check.standing and (state.learning or onset <= max(state.baseline_end, 1)),
+            effect=effect,
+            examples=list(signal.examples),
+            before=self._before,
+            meanwhile=Tally.of(window.since(onset, self._now), Knowledge()).metrics(),
+        )
+
+    def _described(self, signal: Signal, check: Check, traces: Sequence[Trace]) -> tuple[Effect, str]:
+        monitor = self._monitors[check.rule]
+        effect = _rounded(monitor.effect(signal, traces) or _own_effect(signal, check))
+        message = check.message.format(
+            subject=signal.subject,
+            measure=effect.measure,
+            baseline=spelled(effect.baseline, effect.unit),
+            current=spelled(effect.current, effect.unit),
+            limit=spelled(signal.limit, effect.unit),
+        )
+        place = "" if signal.cohort is None else f"Cohort {signal.cohort}:"
+        return effect, " ".join(filter(None, (place, message, monitor.remark(signal, traces))))
+
+
+def where_of(signal: Signal) -> str:
+    if signal.cohort is None:
+        return signal.subject or "all traffic"
+    return f"{signal.subject} in {signal.cohort}" if signal.subject else signal.cohort
+
+
+def as_shown(value: float, check: Check) -> float:
+    return round(1 - value if check.mirrored else value, 4)
+
+
+def spelled(value: float | None, unit: str) -> str:
+    if value is None:
+        return "unknown"
+    if unit == "share":
+        return f"{value:.1%}" if 0 < value < 0.0995 else f"{value:.0%}"
+    return f"{value:.2f}" if value <= 1 else f"{value:.1f}"
+
+
+def _own_effect(signal: Signal, check: Check) -> Effect:
+    run = copy(signal.run)
+    run.add(signal.calm)
+    low, high = sorted(as_shown(end, check) for end in run.interval())
+    return Effect(
+        measure=check.measure,
+        unit="share" if check.share else "number",
+        baseline=None if signal.level is None else as_shown(signal.level, check),
+        current=as_shown(run.mean, check),
+        interval=(low, high),
+        traces=run.count,
+    )
+
+
+def _rounded(effect: Effect) -> Effect:
+    effect.baseline = None if effect.baseline is None else round(effect.baseline, 4)
+    effect.current = round(effect.current, 4)
+    effect.interval = (round(effect.interval[0], 4), round(effect.interval[1], 4))
+    return effect

@@ -1,0 +1,1 @@
+"""Feeding each service's stored records to its monitor."""

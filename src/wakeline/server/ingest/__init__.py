@@ -1,0 +1,1 @@
+"""Taking traffic in: reading, identifying, redacting and durably storing records."""

@@ -1,0 +1,77 @@
+"""The routes that take traffic in. They answer 200 only once it is on disk."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+
+from wakeline.formats.otlp_protobuf import Signal, encode_partial_success
+from wakeline.server.ingest.body import Bodies, telemetry_of
+from wakeline.server.ingest.intake import Intake, Parcel
+from wakeline.server.ingest.writer import Writer
+from wakeline.server.refusal import JSON, PROTOBUF, Refusal, media_type
+from wakeline.server.web.metrics import Counters
+
+_REJECTED_KEYS = {"spans": "rejectedSpans", "logs": "rejectedLogRecords"}
+_BULKY = 4 << 20
+
+
+class Receiver:
+    """Decodes requests off the event loop, and hands them to the writer."""
+
+    def __init__(self, intake: Intake, writer: Writer, counters: Counters) -> None:
+        self._intake = intake
+        self._writer = writer
+        self._counters = counters
+        self._bodies = Bodies()
+        # One thread keeps the order of arrival, and leaves the evaluator its share of the interpreter.
+        self._decoder = ThreadPoolExecutor(1, "decoder")
+        # A bulky body takes seconds, for which other senders should not wait.
+        self._bulk_decoder = ThreadPoolExecutor(1, "bulk-decoder")
+
+    async def traces(self, request: Request) -> Response:
+        return await self._export(request, "spans")
+
+    async def logs(self, request: Request) -> Response:
+        return await self._export(request, "logs")
+
+    async def events(self, request: Request) -> Response:
+        service, key = request.query_params.get("service", ""), request.headers.get("idempotency-key", "")
+        parcel, new = await self._take(request, lambda body: self._intake.of_lines(body, service, key))
+        reply = {
+            "accepted": parcel.size,
+            "duplicates": parcel.size - new,
+            "rejected": parcel.rejected,
+            "errors": parcel.reasons,
+        }
+        if parcel.rejected and not parcel.size:
+            reply["message"] = f"The body holds no event; it should be JSON Lines ({parcel.reasons[0]})."
+        return Response(msgspec.json.encode(reply), 400 if "message" in reply else 200, media_type=JSON)
+
+    async def _export(self, request: Request, signal: Signal) -> Response:
+        encoding = media_type(request.headers)
+        if encoding not in (PROTOBUF, JSON):
+            raise Refusal(415, f"Content-Type must be {PROTOBUF} or {JSON}.")
+        parcel, _ = await self._take(
+            request,
+            lambda body: self._intake.of_telemetry(telemetry_of(body, encoding, signal), signal, body),
+        )
+        why = "; ".join(parcel.reasons)
+        if encoding == PROTOBUF:
+            reply = encode_partial_success(signal, parcel.rejected, why) if parcel.rejected else b""
+        else:
+            # In protobuf's JSON, a 64-bit number is a string.
+            partial = {_REJECTED_KEYS[signal]: str(parcel.rejected), "errorMessage": why}
+            reply = msgspec.json.encode({"partialSuccess": partial} if parcel.rejected else {})
+        return Response(reply, media_type=encoding)
+
+    async def _take(self, request: Request, read: Callable[[bytes], Parcel]) -> tuple[Parcel, int]:
+        async with self._bodies.read(request) as body:
+            decoder = self._bulk_decoder if len(body) > _BULKY else self._decoder
+            parcel = await asyncio.get_running_loop().run_in_executor(decoder, read, body)
+            new = await self._writer.store(parcel.deliveries())
+        self._counters.count(parcel.kind, stored=new, duplicate=parcel.size - new, rejected=parcel.rejected)
+        return parcel, new

@@ -1,0 +1,80 @@
+"""Prometheus metrics: counters of this process, and gauges read from the store at each scrape."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from prometheus_client import CollectorRegistry, Counter, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from wakeline.server.store import outbox
+from wakeline.server.store.database import Database, StoreUnavailable
+from wakeline.server.web.status import Board, Service
+
+_PER_SERVICE: dict[str, tuple[str, Callable[[Service], float]]] = {
+    "spans_stored": ("Spans in the store.", lambda service: service.progress.spans),
+    "traces_evaluated": ("Traces evaluated, open ones included.", lambda service: service.result.traces),
+    "evaluation_lag_records": ("Records that wait to be evaluated.", lambda service: service.lag.records),
+    "evaluation_lag_seconds": ("The age of the oldest of them.", lambda service: service.lag.seconds),
+    "last_received_timestamp_seconds": (
+        "When traffic last came.",
+        lambda service: service.progress.last_seen,
+    ),
+}
+
+
+class Counters:
+    """What this process has received, refused and sent."""
+
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._records = Counter(
+            "wakeline_records", "Records received.", ["kind", "outcome"], registry=registry
+        )
+        self.refusals = Counter("wakeline_refused_requests", "Requests refused.", ["code"], registry=registry)
+        self.webhooks = Counter("wakeline_webhook_attempts", "Webhook calls.", ["outcome"], registry=registry)
+
+    def count(self, kind: str, **outcomes: int) -> None:
+        for outcome, count in outcomes.items():
+            self._records.labels(kind, outcome).inc(count)
+
+
+class StoreGauges(Collector):
+    """The state of every service, read at each scrape."""
+
+    def __init__(self, database: Database, board: Board, leading: Callable[[], bool]) -> None:
+        self._database = database
+        self._board = board
+        self._leading = leading
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        yield GaugeMetricFamily("wakeline_evaluator", "1 if this process evaluates.", self._leading())
+        try:
+            services, waiting = self._board.services(), outbox.waiting(self._database)
+        except StoreUnavailable:
+            services, waiting = [], None
+        yield GaugeMetricFamily("wakeline_store_up", "1 if the store can be read.", waiting is not None)
+        yield GaugeMetricFamily("wakeline_alerts_waiting", "Alerts that are not yet delivered.", waiting)
+        for name, (meaning, value) in _PER_SERVICE.items():
+            family = GaugeMetricFamily(f"wakeline_{name}", meaning, labels=["service"])
+            for service in services:
+                family.add_metric([service.name], value(service))
+            yield family
+        yield from _results(services)
+
+
+def _results(services: Sequence[Service]) -> Iterator[GaugeMetricFamily]:
+    alarms = GaugeMetricFamily("wakeline_alarms_active", "Alarms that are on.", labels=["service", "rule"])
+    modes = GaugeMetricFamily("wakeline_mode", "1 for a mode's status.", labels=["service", "rule", "status"])
+    scores = GaugeMetricFamily(
+        "wakeline_dimension", "Recent scores, 0 to 1.", labels=["service", "dimension"]
+    )
+    for service in services:
+        active = [alarm.rule for alarm in service.result.alarms if alarm.state == "active"]
+        for rule, mode in service.result.modes.items():
+            alarms.add_metric([service.name, rule], active.count(rule))
+            modes.add_metric([service.name, rule, mode.status], 1)
+        for dimension, score in service.result.dimensions.items():
+            if score is not None:
+                scores.add_metric([service.name, dimension], score)
+    yield from (alarms, modes, scores)
