@@ -43,7 +43,7 @@ def _complexities(package):
     same, with_assert, other = 0, 0, 0
     for path in package.rglob("*.py"):
         source = path.read_bytes()
-        ours = {function.line: function.cyclomatic for function in read_facts(source, "python").functions}
+        ours = {function.line: function.cyclomatic for function in read_facts(source, "py").functions}
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 theirs = ComplexityVisitor.from_ast(node, no_assert=True).functions[0].complexity

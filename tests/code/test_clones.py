@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from tests.code.cases import PY_LOGIC, renamed
 from tests.code.projects import modules, repeat
-from wakeline.code.extraction import FactStore
 from wakeline.code.graphs.clones import find_clones
-from wakeline.code.loading import load_project
+from wakeline.code.loading import FactStore, load_project
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.tree import SourceFile, Tree
 

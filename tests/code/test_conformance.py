@@ -4,9 +4,9 @@ import pytest
 
 from tests.code.cases import ARCHITECTURAL, CASES, CODE, STRUCTURAL
 from tests.code.projects import write
-from wakeline.code.rules import manuals, rules
+from wakeline.code.rules import RULES, manuals
 
-RULES = list(rules())
+NAMES = list(RULES)
 
 
 def project(source, ending):
@@ -15,14 +15,14 @@ def project(source, ending):
 
 def test_every_rule_has_cases_on_its_level():
     for level, cases in {"code": CODE, "structural": STRUCTURAL, "architectural": ARCHITECTURAL}.items():
-        assert {name for name, rule in rules().items() if rule.level == level} == set(cases)
+        assert {name for name, rule in RULES.items() if rule.level == level} == set(cases)
 
 
 @pytest.mark.parametrize(("language", "ending"), [("python", "py"), ("typescript", "ts")])
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", NAMES)
 def test_finds_the_planted_smell(audited, rule, language, ending):
     result = audited(
-        project(getattr(CASES[rule], language), ending), select=None if rules()[rule].default else rule
+        project(getattr(CASES[rule], language), ending), select=None if RULES[rule].default else rule
     )
     findings = [finding for finding in result.findings if finding.rule == rule]
     assert result.coverage.skipped == []
@@ -35,7 +35,7 @@ def test_finds_the_planted_smell(audited, rule, language, ending):
         assert finding.value is None or finding.value > finding.limit
 
 
-@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("rule", NAMES)
 def test_passes_over_the_look_alike(audited, rule):
     result = audited(project(CASES[rule].look_alike, "py"), select=rule)
     assert (result.findings, result.coverage.skipped) == ([], [])

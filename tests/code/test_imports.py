@@ -4,8 +4,7 @@ import pytest
 
 from tests.code.cases import star
 from tests.code.projects import imports_of, modules, symbols, write
-from wakeline.code.extraction import FactStore
-from wakeline.code.loading import load_project
+from wakeline.code.loading import FactStore, load_project
 from wakeline.code.module import Symbol
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.folder import read_folder

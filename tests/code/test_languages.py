@@ -16,8 +16,8 @@ LIBRARY = Path(sysconfig.get_path("stdlib"))
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def facts(source, dialect="python"):
-    found = read_facts(source.encode(), dialect)
+def facts(source, ending="py"):
+    found = read_facts(source.encode(), ending)
     assert found.skipped == ""
     return found
 
@@ -25,7 +25,7 @@ def facts(source, dialect="python"):
 @pytest.mark.parametrize("name", ["argparse", "dataclasses", "asyncio/base_events", "typing", "tarfile"])
 def test_agrees_with_ast_and_radon_on_the_standard_library(name):
     source = (LIBRARY / f"{name}.py").read_bytes()
-    found, nodes = read_facts(source, "python"), list(ast.walk(ast.parse(source)))
+    found, nodes = read_facts(source, "py"), list(ast.walk(ast.parse(source)))
     functions = {function.line: function for function in found.functions}
     assert set(functions) == {node.lineno for node in nodes if isinstance(node, FUNCTIONS)}
     assert {one.line for one in found.classes} == {
@@ -88,37 +88,37 @@ def test_reads_python_up_to_3_14(source):
 def test_refuses_what_python_refuses(source):
     with pytest.raises(SyntaxError):
         ast.parse(source)
-    assert read_facts(f"{source}\n".encode(), "python").skipped.startswith("syntax error at line")
+    assert read_facts(f"{source}\n".encode(), "py").skipped.startswith("syntax error at line")
 
 
 @pytest.mark.parametrize(
-    ("dialect", "source"),
+    ("ending", "source"),
     [
-        ("typescript", "export type * from './a'"),
-        ("typescript", "interface Box<in out T> { value: T }"),
-        ("typescript", "class A<const T> { accessor x = 1; static { go() } #p = 1; declare y: number }"),
-        ("typescript", "{ using file = open(); await using db = connect() }"),
-        ("typescript", "import data from './a.json' with { type: 'json' }"),
-        ("typescript", "const x = { a: 1 } satisfies T; const y = <T>z; enum E { A }; namespace N { }"),
-        ("typescript", "export default function (): {\n  a: number;\n};"),
-        ("typescript", "interface F {\n  <T>(a: T): B<T>\n  // and\n  <T>(a: T & { b: 1 }): T\n}"),
+        ("ts", "export type * from './a'"),
+        ("ts", "interface Box<in out T> { value: T }"),
+        ("ts", "class A<const T> { accessor x = 1; static { go() } #p = 1; declare y: number }"),
+        ("ts", "{ using file = open(); await using db = connect() }"),
+        ("ts", "import data from './a.json' with { type: 'json' }"),
+        ("ts", "const x = { a: 1 } satisfies T; const y = <T>z; enum E { A }; namespace N { }"),
+        ("ts", "export default function (): {\n  a: number;\n};"),
+        ("ts", "interface F {\n  <T>(a: T): B<T>\n  // and\n  <T>(a: T & { b: 1 }): T\n}"),
         ("tsx", "const x = <a href='/a?b=1&c=2'>Q & A {/* note */}</a>"),
         ("tsx", "const x = <p>Our R&D team, &nbsp; and Q&A.</p>"),
         ("tsx", "const x = (p: A & B) => <p title='Q&A'>\n  Save & exit,\n  {p.a & 1}&{p.b && 2}!</p>"),
         ("tsx", "const A = styled(B)<{\n  on: boolean;\n}>`a: ${(p) => `b<i>`}`"),
-        ("typescript", "const rows = await db.$queryRaw<Row[]>`select 1`"),
-        ("javascript", "#!/usr/bin/env node\nconst x = <A {...b}>{c ?? d?.e}</A>"),
-        ("javascript", "function typed(a: string): number { return 1 }"),
-        ("javascript", "const f = () => {\n}\n\n[...a].forEach(f)"),
+        ("ts", "const rows = await db.$queryRaw<Row[]>`select 1`"),
+        ("js", "#!/usr/bin/env node\nconst x = <A {...b}>{c ?? d?.e}</A>"),
+        ("js", "function typed(a: string): number { return 1 }"),
+        ("js", "const f = () => {\n}\n\n[...a].forEach(f)"),
     ],
 )
-def test_reads_modern_scripts(dialect, source):
-    after = facts(f"{source};\nfunction after() {{}}\n", dialect).functions[-1]
+def test_reads_modern_scripts(ending, source):
+    after = facts(f"{source};\nfunction after() {{}}\n", ending).functions[-1]
     assert (after.name, after.line) == ("after", source.count("\n") + 2)
 
 
 def test_both_languages_give_the_same_measures():
-    python, script = facts(PY_LOGIC).functions[0], facts(TS_LOGIC, "typescript").functions[0]
+    python, script = facts(PY_LOGIC).functions[0], facts(TS_LOGIC, "ts").functions[0]
     for function in (python, script):
         assert (function.cyclomatic, function.cognitive, function.nesting, function.branches) == (4, 5, 2, 3)
 
@@ -142,33 +142,33 @@ def test_script_functions_take_the_names_that_people_use():
         app.get("/users", (request) => { go() })
     """
     names = "default, arrow, arrow.<map>, Card, api.get, api.put, A.handle, A.size, Old.run, <get /users>"
-    assert [function.name for function in facts(source, "typescript").functions] == names.split(", ")
+    assert [function.name for function in facts(source, "ts").functions] == names.split(", ")
 
 
 @pytest.mark.parametrize(
-    ("dialect", "one", "same", "other"),
+    ("ending", "one", "same", "other"),
     [
         (
-            "python",
+            "py",
             "import b, a\ndef f(x):\n  if x: y = g('a', x)\n  return y",
             'import a\nimport b\ndef f(\n    x,\n):\n    """Doc."""\n    if (x):\n'
             '        y = g(\n            "a",  # why\n            x,\n        )\n\n    return (y)\n',
             "import b, a\ndef f(x):\n  if x:\n    y = g('a', x)\n    return y",
         ),
         (
-            "python",
+            "py",
             "def f():\n  try:\n    a, b = g('xy')\n  finally:\n    return a, b",
             "def f():\n  try:\n    (a, b) = g('x' 'y')\n    # why\n  finally:\n    return (a, b)",
             "def f():\n  try:\n    a, b = g('xz')\n  finally:\n    return a, b",
         ),
         (
-            "python",
+            "py",
             "def f(y): return f'a {y+1}'",
             'def f(y): return f"a {y + 1}"',
             "def f(y): return f'a{y+1}'",
         ),
         (
-            "typescript",
+            "ts",
             "function f(x: 'a') { return g(y => y + 1, 'b') * (x + 1) }",
             '/** Doc */\nfunction f(x: "a") {\n  // why\n  return g(\n'
             '    (y) => y + 1,\n    "b",\n  ) * (x + 1);\n// end\n}',
@@ -176,18 +176,18 @@ def test_script_functions_take_the_names_that_people_use():
         ),
     ],
 )
-def test_fingerprints_ignore_layout_and_comments_only(dialect, one, same, other):
-    found = [facts(source, dialect) for source in (one, same, other)]
+def test_fingerprints_ignore_layout_and_comments_only(ending, one, same, other):
+    found = [facts(source, ending) for source in (one, same, other)]
     prints = [(module.fingerprint, module.functions[0].fingerprint) for module in found]
     assert prints[0] == prints[1]
     assert set(prints[0]).isdisjoint(prints[2])
 
 
-@given(st.data(), st.sampled_from([("python", PY_LOGIC), ("tsx", TS_LOGIC), ("javascript", TS_LOGIC)]))
+@given(st.data(), st.sampled_from([("py", PY_LOGIC), ("tsx", TS_LOGIC), ("js", TS_LOGIC)]))
 def test_damaged_source_is_read_or_refused(data, sample):
-    dialect, source = sample
+    ending, source = sample
     at = data.draw(st.integers(0, len(source)))
     noise = data.draw(st.text("(){}[]'\"`\\#/*:=.,\n é\x0c", max_size=4))
-    found = read_facts((source[:at] + noise + source[at + data.draw(st.integers(0, 9)) :]).encode(), dialect)
+    found = read_facts((source[:at] + noise + source[at + data.draw(st.integers(0, 9)) :]).encode(), ending)
     assert found.skipped or all(function.line <= function.end_line for function in found.functions)
     assert found.skipped or found.code_lines > 0

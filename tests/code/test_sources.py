@@ -7,8 +7,7 @@ import pytest
 from tests.code.projects import git, long_function, modules, symbols, write
 from wakeline.api.audit import audit
 from wakeline.code.engine import find
-from wakeline.code.extraction import FactStore
-from wakeline.code.loading import load_project
+from wakeline.code.loading import FactStore, load_project
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.git import Repository
 from wakeline.core.errors import WakelineError

@@ -13,12 +13,10 @@ from wakeline.code import contracts
 from wakeline.code.audit import Audit, coverage_of, cycles_of, in_focus, modules_of, summary_of
 from wakeline.code.collector import collector_paused
 from wakeline.code.engine import find
-from wakeline.code.extraction import FactStore
-from wakeline.code.finding import Finding
-from wakeline.code.gates import check_gates, gate_failures
-from wakeline.code.loading import load_project
+from wakeline.code.finding import GATE_WORDS, Finding, gate_failures
+from wakeline.code.loading import FactStore, load_project
 from wakeline.code.project import Project
-from wakeline.code.rules import rules, selected
+from wakeline.code.rules import RULES, selected
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.folder import project_top, read_folder
 from wakeline.code.sources.kinds import INSTALLED
@@ -58,9 +56,9 @@ def audit(
     start = Path(os.path.commonpath([place.resolve() for place in places]))
     settings = audit_settings(config, start, select=select, ignore=ignore, exclude=exclude)
     settings = overridden(settings, include_tests=include_tests, fail_on=_names(fail_on) or None)
-    check_gates(settings.fail_on)
+    RULES.check_gates(settings.fail_on, GATE_WORDS)
     # A gate on a rule that did not run could never fail.
-    settings = replace(settings, select=(*settings.select, *(rules().keys() & settings.fail_on)))
+    settings = replace(settings, select=(*settings.select, *(RULES.keys() & settings.fail_on)))
     accepted = write_baseline or baseline or _configured_baseline(settings, config, start)
     with collector_paused():
         project = load_project(

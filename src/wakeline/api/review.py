@@ -9,19 +9,24 @@ from msgspec.structs import replace
 
 from wakeline.api.audit import Names, audit_settings
 from wakeline.code import contracts
-from wakeline.code.change import history
-from wakeline.code.change.audits import Audits, tree_key
-from wakeline.code.change.findings import changed_findings
-from wakeline.code.change.history import FEWEST_CHANGES
-from wakeline.code.change.refs import Revision, repository_top, revisions
-from wakeline.code.change.settings import ReviewSettings
-from wakeline.code.change.signature import signature_of
-from wakeline.code.change.verdict import check_gates, failed_gates, verdict_of
-from wakeline.code.change.versions import Versions
-from wakeline.code.change.worktree import differs, staged_tree, working_tree
 from wakeline.code.collector import collector_paused
-from wakeline.code.extraction import FactStore
-from wakeline.code.rules import rules, selected
+from wakeline.code.loading import FactStore
+from wakeline.code.review.findings import changed_findings
+from wakeline.code.review.revisions import (
+    Revision,
+    differs,
+    repository_top,
+    revisions,
+    staged_tree,
+    working_tree,
+)
+from wakeline.code.review.settings import ReviewSettings
+from wakeline.code.review.signature import history
+from wakeline.code.review.signature.history import FEWEST_CHANGES
+from wakeline.code.review.signature.measures import signature_of
+from wakeline.code.review.verdict import check_gates, failed_gates, verdict_of
+from wakeline.code.review.versions import Audits, Versions, tree_key
+from wakeline.code.rules import RULES, selected
 from wakeline.code.sources.git import Repository
 from wakeline.code.sources.tree import Tree
 from wakeline.core.cache import Cache, content_key
@@ -66,7 +71,7 @@ def review(
     check_gates(own.fail_on)
     settings = audit_settings(config, folder, select=select, ignore=ignore, exclude=exclude)
     # A gate on a rule that did not run could never fail.
-    settings = replace(settings, select=(*settings.select, *(rules().keys() & own.fail_on)))
+    settings = replace(settings, select=(*settings.select, *(RULES.keys() & own.fail_on)))
     store = FactStore(jobs=jobs, cache=cache, progress=progress)
     with Repository(folder) as git:
         ends = revisions(git, own.base if base is None and not staged else base, head, staged)

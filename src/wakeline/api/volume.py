@@ -7,8 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from wakeline.api.audit import Names, audit_settings
-from wakeline.code.extraction import FactStore
-from wakeline.code.loading import load_project
+from wakeline.code.loading import FactStore, load_project
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.folder import project_top, read_folder
 from wakeline.code.sources.git import Repository

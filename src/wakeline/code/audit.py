@@ -9,11 +9,15 @@ from wakeline.code.baseline import BaselineOutcome
 from wakeline.code.finding import LEVELS, SEVERITIES, Finding
 from wakeline.code.module import Module
 from wakeline.code.project import Project
-from wakeline.code.sources.kinds import dialect_of
+from wakeline.code.sources.kinds import ending_of
 from wakeline.core.skipped import Skipped
+
+_REPEAT_DISCOUNT = 0.85
 
 
 class Coverage(Struct, frozen=True):
+    """What was read, and what was not."""
+
     files: int  # the source files met, whether read or not
     parsed: int
     skipped: list[Skipped]  # a path that ends in a slash stands for a whole folder
@@ -24,6 +28,8 @@ class Coverage(Struct, frozen=True):
 
 
 class Summary(Struct, frozen=True):
+    """The counts of findings."""
+
     findings: int
     per_kloc: float
     by_severity: dict[str, int]
@@ -32,6 +38,8 @@ class Summary(Struct, frozen=True):
 
 
 class ModuleSummary(Struct, frozen=True):
+    """One audited file, with its imports."""
+
     path: str
     name: str
     language: str
@@ -43,11 +51,15 @@ class ModuleSummary(Struct, frozen=True):
 
 
 class CycleSummary(Struct, frozen=True):
+    """Modules that import each other."""
+
     kind: str
     modules: list[str]
 
 
 class Audit(Struct, tag="wakeline.audit/1", tag_field="schema", kw_only=True):
+    """The result of `wakeline audit`."""
+
     root: str  # the folder that paths start from
     coverage: Coverage
     summary: Summary
@@ -68,7 +80,7 @@ class Audit(Struct, tag="wakeline.audit/1", tag_field="schema", kw_only=True):
         led: Counter[str] = Counter()
         ranked = []
         for group in sorted(by_symbol.values(), key=_worth, reverse=True):
-            ranked.append((_worth(group) * 0.85 ** led[group[0].rule], group))
+            ranked.append((_worth(group) * _REPEAT_DISCOUNT ** led[group[0].rule], group))
             led[group[0].rule] += 1
         return [group for _, group in sorted(ranked, key=lambda pair: -pair[0])[:count]]
 
@@ -81,12 +93,12 @@ def coverage_of(project: Project, rebase: Callable[[str], str], notes: list[str]
     parsed = [one for one in project.modules if not one.facts.skipped and project.tree.is_in_focus(one.path)]
     audited, skipped = in_focus(project), project.skipped
     return Coverage(
-        files=len(parsed) + sum(map(bool, map(dialect_of, skipped))),
+        files=len(parsed) + sum(map(bool, map(ending_of, skipped))),
         parsed=len(parsed),
         skipped=[Skipped(rebase(entry.path), entry.reason) for entry in dict.fromkeys(skipped.values())],
         tests=len(parsed) - len(audited),
         code_lines=sum(module.facts.code_lines for module in audited),
-        languages=dict(sorted(Counter(module.language for module in parsed).items())),
+        languages=dict(sorted(Counter(module.language_name for module in parsed).items())),
         notes=notes,
     )
 
@@ -114,7 +126,7 @@ def modules_of(
         ModuleSummary(
             path=rebase(module.path),
             name=module.name,
-            language=module.language,
+            language=module.language_name,
             code_lines=module.facts.code_lines,
             findings=counts[module.path],
             fan_in=len(graph.users(module)),

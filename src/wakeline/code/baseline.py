@@ -15,15 +15,21 @@ SCHEMA = "wakeline.baseline/1"
 
 
 class Entry(Struct, frozen=True):
+    """An accepted finding."""
+
     path: str  # only to tell whether an audit of a part of the project could have seen it
     metrics: dict[str, int] = {}
 
 
 class Baseline(Struct, tag=SCHEMA, tag_field="schema"):
+    """The stored file: entries by the keys of their findings."""
+
     findings: dict[str, Entry]
 
 
 class BaselineOutcome(Struct, frozen=True):
+    """What a baseline did to an audit."""
+
     path: str
     accepted: int
     worsened: list[str]  # keys

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import permutations
 
-from wakeline.code.graphs.imports import ImportGraph, Step, follow
+from wakeline.code.graphs.imports import Edge, ImportGraph, follow
 from wakeline.code.module import Dependency, Module
 from wakeline.code.settings import Contract
 from wakeline.core.errors import WakelineError, suggest
@@ -65,7 +65,7 @@ def is_allowed(contract: Contract, importer: Module, *imported: str) -> bool:
     return any(matches(source, importer) and any(map(matcher(target), imported)) for source, target in pairs)
 
 
-def broken_by(contract: Contract, graph: ImportGraph, modules: list[Module]) -> Iterator[list[Step]]:
+def broken_by(contract: Contract, graph: ImportGraph, modules: list[Module]) -> Iterator[list[Edge]]:
     """For each import that starts a forbidden chain, the shortest such chain."""
     bans = _forbidden(contract, modules) if contract.type == "forbidden" else _ordered(contract, modules)
     bound = {module for ban in bans for group in ban for module in group}
@@ -79,7 +79,7 @@ def broken_by(contract: Contract, graph: ImportGraph, modules: list[Module]) -> 
         return contract.indirect and source not in bound and is_open(source, edge)
 
     for sources, goals in bans:
-        ways = graph.ways_into(goals, is_detour)
+        ways = graph.routes_to(goals, is_detour)
         firsts = ((source, edge) for source in sources for edge in graph.edges[source].values())
         yield from (follow(first, ways) for first in firsts if first[1].target in ways and is_open(*first))
 

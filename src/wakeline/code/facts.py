@@ -10,6 +10,21 @@ Binding = Literal["declared", "member", "anonymous"]
 WHOLE_MODULE = ""
 EVERY_NAME = "*"
 CONSTRUCTORS = ("__init__", "constructor")
+NAME = ord("n")  # also any literal
+SEED_TOKENS = 30
+NO_SEED = 0
+_BRANCHING = b"if elif else for while try except catch finally with match switch case do"
+_OTHER_KEYWORDS = (
+    b"return raise throw yield await async def class function lambda new del delete assert break continue "
+    b"pass and or not in is of as typeof instanceof"
+)
+_KEYWORDS = (_BRANCHING + b" " + _OTHER_KEYWORDS).split()
+SHAPE_OF = {
+    **{bytes([character]): character for character in b"()[]{}.:=<>+-*/%&|^~!?@`"},
+    **{keyword: 128 + index for index, keyword in enumerate(_KEYWORDS)},
+    **dict.fromkeys([b"const", b"let", b"var"], ord("v")),
+}
+BRANCHING = bytes(SHAPE_OF[keyword] for keyword in _BRANCHING.split())
 
 
 class Fact(Struct, array_like=True, gc=False):
@@ -17,6 +32,8 @@ class Fact(Struct, array_like=True, gc=False):
 
 
 class Import(Fact):
+    """An import as it is written."""
+
     module: str  # as written: `..models`, `./util.js`
     line: int
     kind: ImportKind
@@ -57,6 +74,8 @@ class Uses(Fact):
 
 
 class Parameter(Fact):
+    """A parameter of a function."""
+
     name: str
     annotation: str = ""
     kind: Literal["positional", "keyword", "variadic"] = "positional"
@@ -81,6 +100,8 @@ class Chain(Fact):
 
 
 class Definition(Fact, kw_only=True):
+    """What functions and classes have in common."""
+
     name: str  # qualified within the module: `Cart.total`
     line: int
     end_line: int
@@ -128,6 +149,8 @@ class Function(Definition, kw_only=True):
 
 
 class Class(Definition, kw_only=True):
+    """A class, or the like in its language."""
+
     bases: list[str]
     interfaces: list[str]
     abstract: bool
@@ -144,6 +167,8 @@ class Statements(Fact):
 
 
 class ModuleFacts(Fact, kw_only=True):
+    """Everything that is known of one file without looking at another."""
+
     skipped: str = ""  # why there are no facts but `uses.words`
     fingerprint: str = ""  # the same after new comments, reformatting or sorted imports
     code_mask: bytes = b""  # one byte per line: 1 where the line holds code

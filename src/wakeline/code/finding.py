@@ -1,18 +1,23 @@
 """What a rule reports."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from wakeline.code.settings import Severity
+from wakeline.core.wording import counted
 
 Level = Literal["code", "structural", "architectural"]
 LEVELS: tuple[Level, ...] = ("code", "structural", "architectural")
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "error")
+_ANY = "any"
+GATE_WORDS = (_ANY, *SEVERITIES, *LEVELS)  # what `--fail-on` takes beside the names of rules
 
 
 class Location(Struct, frozen=True):
+    """Lines of a file, and the definition that they belong to."""
+
     path: str
     line: int
     end_line: int
@@ -20,6 +25,8 @@ class Location(Struct, frozen=True):
 
 
 class Finding(Struct, kw_only=True):
+    """One smell in one place."""
+
     rule: str
     level: Level
     severity: Severity
@@ -38,3 +45,13 @@ class Finding(Struct, kw_only=True):
 
     def is_worse_than(self, metrics: Mapping[str, int]) -> bool:
         return any(value > metrics.get(name, value) for name, value in self.metrics.items())
+
+
+def gate_failures(findings: Sequence[Finding], fail_on: Sequence[str]) -> list[str]:
+    """One sentence per gate that fails. A severity stands for itself and those above it."""
+    counts = {word: sum(_trips(finding, word) for finding in findings) for word in fail_on}
+    return [f"{counted(count, 'finding')} for --fail-on {word}." for word, count in counts.items() if count]
+
+
+def _trips(finding: Finding, word: str) -> bool:
+    return word in (_ANY, finding.level, finding.rule, *SEVERITIES[: SEVERITIES.index(finding.severity) + 1])

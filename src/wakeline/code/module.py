@@ -4,14 +4,12 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from operator import attrgetter
-from typing import Literal
 
 from msgspec import Struct
 
 from wakeline.code.facts import Class, Definition, Function, Import, ImportKind, ModuleFacts
 from wakeline.code.finding import Location
-
-Language = Literal["python", "typescript", "javascript"]
+from wakeline.code.language import Language
 
 
 class Dependency(Struct, eq=False):
@@ -25,15 +23,19 @@ class Dependency(Struct, eq=False):
 
 
 class Module:
-    def __init__(self, path: str, language: Language, facts: ModuleFacts, *, is_test: bool) -> None:
+    """A source file: its facts, and what its imports resolve to."""
+
+    def __init__(self, path: str, language: Language, facts: ModuleFacts) -> None:
         self.path = path
         self.language = language
         self.facts = facts
-        self.is_test = is_test
+        self.is_test = language.is_test(path, facts)
         self.folder, _, file_name = path.rpartition("/")
-        self.stem = file_name.rpartition(".")[0]
+        self.stem, _, ending = file_name.rpartition(".")
+        self.language_name = language.names[ending.lower()]
         # Set when imports are resolved.
         self.name = path
+        self.package: list[Module] = []  # the files that share their names with it, without imports
         self.dependencies: list[Dependency] = []
         self.outside_imports: list[Import] = []  # those that lead to no module of the project
 
@@ -41,13 +43,9 @@ class Module:
         return f"Module({self.path!r})"
 
     @property
-    def is_python(self) -> bool:
-        return self.language == "python"
-
-    @property
     def is_index(self) -> bool:
         """Whether it stands for its folder."""
-        return self.stem == ("__init__" if self.is_python else "index")
+        return self.stem == self.language.index_stem
 
     @property
     def is_facade(self) -> bool:
@@ -63,6 +61,14 @@ class Module:
         """By name within the module. Of overloads, the last is the one that runs."""
         found: list[Function | Class] = [*self.facts.classes, *self.facts.functions]
         return {definition.name: definition for definition in found}
+
+    @cached_property
+    def overloads(self) -> dict[str, list[Function]]:
+        """All the functions of each name."""
+        found: dict[str, list[Function]] = {}
+        for function in self.facts.functions:
+            found.setdefault(function.name, []).append(function)
+        return found
 
     @cached_property
     def _methods(self) -> dict[str, list[Function]]:

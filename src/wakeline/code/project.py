@@ -2,39 +2,54 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from wakeline.code.facts import Class, Function
 from wakeline.code.graphs.imports import ImportGraph
-from wakeline.code.graphs.surface import Surface
 from wakeline.code.graphs.symbols import Symbols
 from wakeline.code.module import Module
 from wakeline.code.settings import AuditSettings
+from wakeline.code.sources.manifests import Manifests
 from wakeline.code.sources.tree import Tree
 from wakeline.core.skipped import Skipped
+
+if TYPE_CHECKING:
+    from wakeline.code.graphs.surface import Surface
+    from wakeline.code.language import Language
 
 # A commit that changes more files than this is a sweep, such as a reformatting.
 _LARGEST_COMMIT = 30
 
 
 class Project:
+    """Linked modules. The graphs over them are worked out on demand."""
+
     def __init__(
         self,
         tree: Tree,
         settings: AuditSettings,
-        imports: ImportGraph,
-        surface: Surface,
+        modules: list[Module],
+        manifests: Manifests,
         skipped: dict[str, Skipped],
     ) -> None:
         self.tree = tree
         self.settings = settings
-        self.imports = imports
-        self.surface = surface
+        self.manifests = manifests
+        self.imports = ImportGraph(modules)
         # What was not read, by path. The files of a folder that is left out whole share one entry.
         self.skipped = skipped
         # Tests and files that did not parse are here too: they import, and are imported.
-        self.modules = list(imports.edges)
+        self.modules = modules
         self.at = {module.path: module for module in self.modules}
         self.symbols = Symbols(self.modules)
+
+    @cached_property
+    def surfaces(self) -> dict["Language", "Surface"]:
+        languages = dict.fromkeys(module.language for module in self.modules)
+        return {language: language.surface()(self, language) for language in languages}
+
+    def surface(self, module: Module) -> "Surface":
+        return self.surfaces[module.language]
 
     @cached_property
     def audited(self) -> list[Module]:

@@ -34,6 +34,8 @@ class Smell(Struct, frozen=True):
 
 
 class Options(Struct, frozen=True):
+    """The limit in force, and the rest of a rule's settings."""
+
     limit: int
     settings: RuleSettings
 
@@ -43,6 +45,8 @@ ProjectCheck = Callable[["Project", Options], Iterable[Smell]]
 
 
 class Traits(TypedDict, total=False):
+    """The optional arguments of the decorators that declare rules."""
+
     limit: int  # the highest value that is no finding
     default: bool  # whether it runs unasked
     severity: Severity
@@ -50,6 +54,8 @@ class Traits(TypedDict, total=False):
 
 
 class Rule(Struct, frozen=True, kw_only=True):
+    """A check, with its name, manual and defaults."""
+
     name: str
     level: Level
     advice: str
@@ -98,10 +104,3 @@ def project_rule(level: Level, advice: str, **traits: Unpack[Traits]) -> Callabl
         check_project=check,
         **traits,
     )
-
-
-def some(names: Iterable[str], most: int = 4) -> str:
-    """`a, b, c and 2 more`, for a message."""
-    listed = list(names)
-    rest = len(listed) - most
-    return ", ".join(listed[:most]) + (f" and {rest} more" if rest > 0 else "")

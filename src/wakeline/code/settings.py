@@ -9,6 +9,8 @@ Limit = Annotated[int, Meta(ge=0)]
 
 
 class RuleSettings(Struct, frozen=True):
+    """One table under `[audit.rules]`."""
+
     enabled: Annotated[bool | None, Meta(description="Switch the rule on or off.")] = None
     limit: Annotated[Limit | None, Meta(description="The highest value that is no finding.")] = None
     cognitive_limit: Annotated[
@@ -21,6 +23,8 @@ class RuleSettings(Struct, frozen=True):
 
 
 class Contract(Struct, frozen=True):
+    """One `[[audit.contracts]]` table."""
+
     type: Annotated[
         Literal["layers", "forbidden", "independent", "limit"], Meta(description="The kind of contract.")
     ]
@@ -46,6 +50,8 @@ class Contract(Struct, frozen=True):
 
 
 class AuditSettings(Struct, frozen=True):
+    """The `[audit]` table."""
+
     select: Annotated[
         tuple[str, ...], Meta(description="The rules to run: names, levels, `default` or `all`.")
     ] = ("default",)

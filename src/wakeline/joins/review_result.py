@@ -2,13 +2,15 @@
 
 from msgspec import Struct
 
-from wakeline.code.change.refs import Revision
-from wakeline.code.change.result import ChangedFinding, Signature, Verdict, WrittenBy
+from wakeline.code.review.result import ChangedFinding, Signature, Verdict, WrittenBy
+from wakeline.code.review.revisions import Revision
 from wakeline.core.skipped import Skipped
 from wakeline.process.scorecard import Scorecard
 
 
 class ReviewCoverage(Struct, frozen=True):
+    """What was compared, and what was not."""
+
     files: int  # the source files of the head that were read
     edited: int  # those whose text is new or differs, tests aside; `modules_touched` says how many matter
     skipped: list[Skipped]  # changed files that were not compared
@@ -17,11 +19,15 @@ class ReviewCoverage(Struct, frozen=True):
 
 
 class LogCoverage(Struct, frozen=True):
+    """How many runs were searched."""
+
     runs: int
     skipped: list[Skipped]
 
 
 class Review(Struct, tag="wakeline.review/1", tag_field="schema", kw_only=True):
+    """The result of `wakeline review`."""
+
     verdict: Verdict
     reasons: list[str]
     base: Revision

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from wakeline.code.finding import Finding, Location
-from wakeline.code.rules import rules as known_rules
+from wakeline.code.rules import RULES
 from wakeline.core.skipped import Skipped
 from wakeline.core.version import VERSION
 from wakeline.report.json import render_json
@@ -37,7 +37,7 @@ def sarif(
 
 
 def _rule(name: str) -> Json:
-    rule = known_rules()[name]
+    rule = RULES[name]
     manual = rule.manual
     return {
         "id": name,

@@ -10,8 +10,8 @@ from wakeline.code.facts import ImportKind
 from wakeline.code.finding import Location
 from wakeline.code.module import Dependency, Module
 
-Step = tuple[Module, Dependency]
-Ways = dict[Module, Dependency | None]  # the next import on the shortest way; None at a goal
+Edge = tuple[Module, Dependency]
+Routes = dict[Module, Dependency | None]  # the next import on the shortest way; None at a goal
 _STRENGTH = {"load": 0, "deferred": 1, "type": 2}
 # Searching from every import of a huge component would take quadratic time.
 _SEARCH_BUDGET = 50_000
@@ -23,10 +23,12 @@ class Cycle(Struct, frozen=True):
 
     kind: ImportKind  # `load` if load-time imports alone hold it together, else `deferred`
     modules: list[Module]  # by name
-    steps: list[Step]  # a shortest way round
+    steps: list[Edge]  # a shortest way round
 
 
 class ImportGraph:
+    """Which module imports which."""
+
     def __init__(self, modules: list[Module]) -> None:
         # For each pair of modules, the import that binds them most tightly.
         self.edges: dict[Module, dict[Module, Dependency]] = {module: {} for module in modules}
@@ -55,9 +57,9 @@ class ImportGraph:
             pending += new
         return reached
 
-    def ways_into(self, goals: Iterable[Module], is_open: Callable[[Module, Dependency], bool]) -> Ways:
+    def routes_to(self, goals: Iterable[Module], is_open: Callable[[Module, Dependency], bool]) -> Routes:
         """The goals, and each module from which open imports lead to one."""
-        ways: Ways = dict.fromkeys(goals)
+        ways: Routes = dict.fromkeys(goals)
         queue = deque(ways)
         while queue:
             module = queue.popleft()
@@ -115,7 +117,7 @@ class ImportGraph:
             if (back := self.edges[edge.target].get(module)) and is_open(edge.target, back)
         ]
         ways = (
-            follow((module, edge), self.ways_into([module], is_open))
+            follow((module, edge), self.routes_to([module], is_open))
             for module, edge in mutual[:1] or firsts[: max(1, _SEARCH_BUDGET // len(firsts))]
         )
         return Cycle(kind, members, min(ways, key=len))
@@ -128,18 +130,18 @@ def _is_needed(module: Module, edge: Dependency) -> bool:
     return edge.kind != "type"
 
 
-def follow(first: Step, ways: Ways) -> list[Step]:
+def follow(first: Edge, ways: Routes) -> list[Edge]:
     steps = [first]
     while edge := ways[module := steps[-1][1].target]:
         steps.append((module, edge))
     return steps
 
 
-def locations(steps: list[Step]) -> list[Location]:
+def locations(steps: list[Edge]) -> list[Location]:
     return [module.at(line=edge.line) for module, edge in steps]
 
 
-def spelled(steps: list[Step]) -> str:
+def spelled(steps: list[Edge]) -> str:
     """`a → b → c`, with the middle of a long way left out."""
     names = [steps[0][0].name, *(edge.target.name for _, edge in steps)]
     return " → ".join(names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 2], "…", names[-1]])

@@ -11,10 +11,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from wakeline.code.facts import EVERY_NAME, WHOLE_MODULE, Class, Definition, Uses
-from wakeline.code.graphs.candidates import Candidates
-from wakeline.code.graphs.surface import Surface
-from wakeline.code.graphs.symbols import Symbols
 from wakeline.code.module import Module, Symbol
+from wakeline.code.project import Project
 
 _REFLECTION = frozenset([".*", "globals", "eval", ".modules"])
 _READS_GLOBALS = re.compile(r" (?:globals|eval|sys\.modules) ")
@@ -23,10 +21,14 @@ _Mention = tuple[Module, str, bool]  # a name in a module, and whether it is ask
 
 
 class Liveness:
-    def __init__(self, modules: list[Module], surface: Surface, symbols: Symbols) -> None:
-        candidates = Candidates(surface, symbols)
-        self._symbols = symbols
-        self._dead = {module: {found.name: found for found in candidates.of(module)} for module in modules}
+    """Spreads from the roots until nothing more is reached."""
+
+    def __init__(self, project: Project) -> None:
+        modules, self._symbols = project.modules, project.symbols
+        self._dead = {
+            module: {one.name: one for one in project.surface(module).candidates(module)}
+            for module in modules
+        }
         self._stars = {module: _stars(module) for module in modules}
         self._by_member: dict[str, list[Symbol]] = defaultdict(list)
         self._bodies: dict[Symbol, list[Uses]] = defaultdict(list)
@@ -38,12 +40,13 @@ class Liveness:
         for module in modules:
             self._file_bodies(module)
             self._index_members(module)
+            surface = project.surface(module)
             self._add_roots(
                 module, module.is_test or surface.is_open(module) or surface.is_entry_point(module.name)
             )
         self._watched = self._names_that_matter()
         self._names = [mention for mention in self._names if mention[1] in self._watched]
-        self._mention_members({part for _, name in surface.declared_entries for part in name.split(".")})
+        self._mention_members({name for one in project.surfaces.values() for name in one.entry_names})
         self._mention_members({name for module in modules for name in _imported_from_nowhere(module)})
         self._spread()
         self._keep_composed_names()
@@ -82,7 +85,7 @@ class Liveness:
         dead, exports = self._dead[module], module.facts.exports
         for name, definition in dead.items():
             # What an ES module does not export is no member of anything.
-            if module.is_python or definition.owner or exports is None:
+            if not module.language.has_exports or definition.owner or exports is None:
                 self._by_member[definition.short_name].append(Symbol(module, name))
         for public, local in (exports or {}).items():
             if local in dead:
@@ -90,7 +93,7 @@ class Liveness:
                     self._by_member[name].append(Symbol(module, local))
 
     def _add_roots(self, module: Module, is_open: bool) -> None:
-        if module.is_python:
+        if not module.language.has_exports:
             passed_on = _imported_by_name(module) if is_open or module.is_index else []
             self._names += ((module, name, False) for name in (*(module.facts.exports or ()), *passed_on))
         elif is_open:
@@ -126,7 +129,7 @@ class Liveness:
             # Of a module that is only ever followed by a dot, just those members are used.
             if name not in bindings or any(there for _, there in bindings[name]) or f" {name} " in text:
                 self._names.append((module, name, False))
-        for star in self._stars[module] if module.is_python else ():
+        for star in self._stars[module] if not module.language.has_exports else ():
             self._names += ((star, name, True) for name in names if name[0] != ".")
 
     def _reflect(self, module: Module, reads_globals: bool, heads: list[str]) -> None:
@@ -157,7 +160,7 @@ class Liveness:
         exports = module.facts.exports or {}
         if name != EVERY_NAME:
             return [exports.get(name, name)]
-        if module.is_python:
+        if not module.language.has_exports:
             return [
                 public for public, found in self._dead[module].items() if not (found.private or found.owner)
             ]
@@ -203,7 +206,7 @@ def _imported_by_name(module: Module) -> list[str]:
 
 def _imported_from_nowhere(module: Module) -> Iterator[str]:
     """What a script imports through a specifier that was not followed, which may be an alias for own code."""
-    for found in () if module.is_python else module.outside_imports:
+    for found in module.outside_imports if module.language.has_exports else ():
         yield from (alias if name == "default" else name for name, alias in found.names)
 
 

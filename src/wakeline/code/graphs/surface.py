@@ -2,16 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from wakeline.code.graphs.imports import ImportGraph
-from wakeline.code.graphs.manifests import Manifests
-from wakeline.code.graphs.script_imports import ScriptResolver
+from wakeline.code.facts import Definition
+from wakeline.code.language import Language
 from wakeline.code.module import Module
-from wakeline.code.settings import AuditSettings
-from wakeline.code.sources.kinds import COMPONENTS, PYTHON_MANIFESTS, TEMPLATES
+from wakeline.code.sources.manifests import TEMPLATES
+
+if TYPE_CHECKING:
+    from wakeline.code.project import Project
 
 _PROGRAM_STEMS = frozenset(
     [
@@ -43,70 +45,107 @@ _LOADERS = re.compile(
     r"\b(?:import_module|__import__|iter_modules|walk_packages|spec_from_file_location|import_string"
     r"|require\.context|import\.meta\.glob)\b|\bimport\.\*"
 )
-_ENTRY_POINT = re.compile(r"""[=:]\s*["']?([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)""")
-_MODULE_ENTRY_POINT = re.compile(r"""=\s*["']?(\w++(?:\.\w++)++)(?!:)""")
+# These wrap a definition without registering it anywhere.
+_INERT_DECORATORS = frozenset(
+    [
+        "staticmethod",
+        "classmethod",
+        "dataclass",
+        "define",
+        "frozen",
+        "total_ordering",
+        "final",
+        "wraps",
+        "cache",
+        "lru_cache",
+        "contextmanager",
+        "asynccontextmanager",
+    ]
+)
 
 
 class Surface:
-    def __init__(
-        self,
-        graph: ImportGraph,
-        manifests: Manifests,
-        scripts: ScriptResolver,
-        paths: Collection[str],
-        settings: AuditSettings,
-    ) -> None:
-        self._graph = graph
-        self._manifests = manifests
-        self._scripts = scripts
-        self._paths = paths
-        self._library = settings.library
-        self._entry_points = [pattern.replace(":", ".") for pattern in settings.entry_points]
-        self._python_manifests = [path for path in paths if path.rpartition("/")[2] in PYTHON_MANIFESTS]
-        self.has_templates = any(path.endswith(TEMPLATES) for path in paths)
-        self.has_components = any(path.endswith(COMPONENTS) for path in paths)
+    """What languages have in common. Each language's subclass adds its own conventions."""
 
-    @cached_property
-    def declared_entries(self) -> list[tuple[str, str]]:
-        """The `module:function` pairs of Python's manifests."""
+    def __init__(self, project: "Project", language: Language) -> None:
+        self.modules = [module for module in project.modules if module.language is language]
+        self.graph = project.imports
+        self.symbols = project.symbols
+        self.manifests = project.manifests
+        self._library = project.settings.library
+        self._entry_points = [pattern.replace(":", ".") for pattern in project.settings.entry_points]
+        self.has_templates = any(path.endswith(TEMPLATES) for path in self.manifests.files)
+
+    @property
+    def entry_names(self) -> set[str]:
+        """The functions and classes that manifests name."""
+        return set()
+
+    def declared_programs(self) -> set[Module]:
+        """The modules that manifests name as a way in."""
+        return set()
+
+    def unit(self, module: Module) -> str | None:
+        """What the module is published with."""
+        return None
+
+    def may_be_published(self, top: Module) -> bool:
+        """`top` is the module with the shortest name in its unit."""
+        return False
+
+    def declares_interface(self, top: Module, members: list[Module]) -> bool:
+        return False
+
+    def is_offered(self, module: Module, definition: Definition, is_open: bool) -> bool:
+        """Whether code that we cannot see may use the definition by its name."""
+        return not definition.private
+
+    def is_called_unseen(self, module: Module, definition: Definition) -> bool:
+        """Whether the language or a framework may use the definition without naming it."""
+        return any(name.rpartition(".")[2] not in _INERT_DECORATORS for name in definition.decorators)
+
+    def private_imports(self, module: Module) -> Iterator[tuple[int, str]]:
+        """The line and name of each thing that the module takes from another package's private parts."""
+        return iter(())
+
+    def candidates(self, module: Module) -> list[Definition]:
+        """The module's top-level definitions and methods that need a mention."""
+        if module.is_test or self.is_entry_point(module.name):
+            return []
+        is_open = self.is_open(module)
         return [
-            pair
-            for path in self._python_manifests
-            for pair in _ENTRY_POINT.findall(self._manifests.text(path))
+            definition
+            for definition in module.definitions.values()
+            if not definition.parent
+            and definition.binding == "declared"
+            and not definition.name.endswith("__")
+            if not self.is_offered(module, definition, is_open)
+            and not self.is_called_unseen(module, definition)
+            and not self.is_entry_point(module.symbol(definition))
         ]
-
-    @cached_property
-    def _declared_modules(self) -> set[str]:
-        """A plug-in's entry point may be a whole module."""
-        texts = map(self._manifests.text, self._python_manifests)
-        return {name for text in texts for name in _MODULE_ENTRY_POINT.findall(text)}
-
-    @cached_property
-    def _package_entries(self) -> set[Module]:
-        return {module for folder in self._manifests.packages for module in self._scripts.entries(folder)}
 
     @cached_property
     def programs(self) -> set[Module]:
         """The modules that are run, or that a package names as its way in."""
-        declared = {name for name, _ in self.declared_entries}
-        return self._package_entries | {
-            module
-            for module in self._graph.edges
-            if module.name in declared or (not module.is_test and self._looks_like_program(module))
+        return self.declared_programs() | {
+            one for one in self.modules if not one.is_test and self.looks_like_program(one)
         }
 
-    def _looks_like_program(self, module: Module) -> bool:
-        if _ASIDE.search(module.path) or any(not user.is_test for user in self._graph.importers[module]):
+    def looks_like_program(self, module: Module) -> bool:
+        if _ASIDE.search(module.path) or any(not user.is_test for user in self.graph.importers[module]):
             return False
         if module.stem in _PROGRAM_STEMS or module.facts.runs_as_script:
-            return not (module.is_python and module.is_index)
+            return True
         # A loose file that calls its own functions as it loads.
-        is_loose = f"{module.folder}/__init__.py".lstrip("/") not in self._paths and not module.facts.exports
+        is_loose = (
+            f"{module.folder}/__init__.py".lstrip("/") not in self.manifests.files
+            and not module.facts.exports
+        )
         return is_loose and not module.definitions.keys().isdisjoint(module.facts.uses.calls.split())
 
     @cached_property
     def _reached(self) -> set[Module]:
-        return self._graph.reached_from(self.programs)
+        return self.graph.reached_from(self.programs)
 
     @cached_property
     def _reached_folders(self) -> set[str]:
@@ -116,18 +155,12 @@ class Surface:
     def _libraries(self) -> set[Module]:
         """The modules whose public names anyone may import."""
         if self._library is not None:
-            return {module for module in self._graph.edges if self._library}
+            return {module for module in self.modules if self._library}
         units = defaultdict(list)
-        for module in self._graph.edges:
+        for module in self.modules:
             if not module.is_test and not module.facts.skipped:
-                units[module.is_python, self._unit(module)].append(module)
+                units[self.unit(module)].append(module)
         return {module for members in units.values() if self._is_library(members) for module in members}
-
-    def _unit(self, module: Module) -> str | None:
-        """What is published as one: a top-level Python package, or the folder of a `package.json`."""
-        if not module.is_python:
-            return self._manifests.package_of(module.folder)
-        return module.name.partition(".")[0] if "." in module.name or module.is_index else None
 
     def _is_library(self, members: list[Module]) -> bool:
         """Programs reach none of it or, if it is published, under half; or it declares an interface."""
@@ -135,27 +168,14 @@ class Surface:
             module for module in members if module.facts.functions and not _ASIDE.search(module.path)
         ] or members
         reached, top = len(self._reached.intersection(own)), min(members, key=lambda module: len(module.name))
-        if not reached or (2 * reached < len(own) and self._may_be_published(top)):
+        if not reached or (2 * reached < len(own) and self.may_be_published(top)):
             return True
-        return top.is_python and top.is_index and self._declares_interface(top, members)
-
-    def _may_be_published(self, top: Module) -> bool:
-        if top.is_python:
-            # A package that is itself the top of the tree has been installed from somewhere.
-            return bool(self._python_manifests) or (top.is_index and not top.folder)
-        folder = self._manifests.package_of(top.folder)
-        return folder is not None and not self._manifests.packages[folder].get("private")
-
-    def _declares_interface(self, top: Module, members: list[Module]) -> bool:
-        if f"{top.folder}/py.typed".lstrip("/") in self._paths:
-            return True
-        offers_names = bool(top.facts.exports or top.dependencies or top.definitions)
-        return offers_names and (bool(self._python_manifests) or self.programs.issubset(members))
+        return self.declares_interface(top, members)
 
     def is_library(self, module: Module) -> bool:
         return module in self._libraries
 
-    def is_way_in(self, module: Module) -> bool:
+    def is_entry(self, module: Module) -> bool:
         """Whether the module is there to be run or loaded, not imported."""
         if module.is_index or module.is_test or module.facts.runs_as_script or module in self.programs:
             return True
@@ -168,20 +188,13 @@ class Surface:
 
     def is_open(self, module: Module) -> bool:
         """Whether code that we cannot see may use the module's public names."""
-        if not module.is_python:
-            is_shown = self.has_components or module in self.programs
-            return is_shown or self.is_library(module) or self.is_loaded_unseen(module)
-        if self.is_library(module):
-            return "._" not in module.name or not self._graph.importers[module]
-        return self.is_loaded_unseen(module)
+        return self.is_library(module) or self.is_loaded_unseen(module)
 
     def is_loaded_unseen(self, module: Module) -> bool:
         """Whether a framework, a tool or a computed import may load the module."""
-        if module.name in self._declared_modules:
-            return True
         if module in self.programs:
             return bool(_BY_CONVENTION.search(module.path))
-        if any(not importer.is_test for importer in self._graph.importers[module]):
+        if any(not importer.is_test for importer in self.graph.importers[module]):
             return False
         if _ASIDE.search(module.path) or _BY_CONVENTION.search(module.path) or self._has_loader:
             return True
@@ -191,7 +204,7 @@ class Surface:
     def _has_loader(self) -> bool:
         return any(
             _LOADERS.search(f"{uses.calls} {uses.reads}")
-            for module in self._graph.edges
+            for module in self.modules
             if not module.is_test
             for uses in module.facts.bodies
         )

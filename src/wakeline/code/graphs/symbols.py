@@ -47,7 +47,7 @@ class Symbols:
             return None
         if isinstance(target.definition, Function):
             return target
-        return self.method(target, CONSTRUCTORS[0] if target.module.is_python else CONSTRUCTORS[1])
+        return self.method(target, target.module.language.constructor)
 
     def resolve(self, module: Module, path: str, within: Definition | None = None) -> Target:
         """An instance resolves to its class."""
@@ -178,7 +178,7 @@ class Symbols:
         for module in self._modules:
             for found in module.facts.classes:
                 heir = Symbol(module, found.name)
-                implemented = [] if module.is_python else found.interfaces
+                implemented = found.interfaces
                 for base in filter(
                     None, [*self.bases(heir), *(self.resolve_class(module, one) for one in implemented)]
                 ):
@@ -192,6 +192,6 @@ class Symbols:
             if isinstance(definition, Class):
                 pairs = zip(definition.bases, self.bases(member), strict=False)
                 foreign = [name for name, base in pairs if base is None] + definition.interfaces
-                if any(name.rpartition(".")[2] not in _INERT_BASES for name in foreign):
+                if any(name.lstrip("=").rpartition(".")[2] not in _INERT_BASES for name in foreign):
                     return True
         return False

@@ -1,17 +1,170 @@
 """Turning the notes of a finished walk into ModuleFacts."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from itertools import accumulate, compress, count, repeat
 from typing import Any
 
-from wakeline.code.facts import CONSTRUCTORS, Class, Function, ModuleFacts, Uses
-from wakeline.code.languages.draft import Draft
-from wakeline.code.languages.lines import Lines
-from wakeline.code.languages.tokens import Tokens
-from wakeline.code.languages.walk import Walk
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+from wakeline.code.facts import (
+    CONSTRUCTORS,
+    NAME,
+    NO_SEED,
+    SEED_TOKENS,
+    SHAPE_OF,
+    Class,
+    Function,
+    ModuleFacts,
+    Statements,
+    Uses,
+)
+from wakeline.code.languages.walk import Draft, Walk
 
 find_words = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*").findall
 _OWN_FIELD = re.compile(r"(?<!\S)self\.([^\s.]+)(?!\S)")
 _assigns = re.compile(rb" *(?::[^=]+)?=(?!=)").match
+_BREAK = b"\0"
+_PUNCTUATION = [bytes([character]) for character in b"\0()[]{}.:=<>+-*/%&|^~!?@`"]
+# Formatters add and remove separators.
+_SEPARATORS = bytes.maketrans(b",;\\", b"   ")
+_SHAPE_OF = {**SHAPE_OF, _BREAK: ord("\n")}
+_FEWEST_SHAPES = 3
+_CODE, _COMMENT = 1, 2
+_ONLY_CODE = bytes([0, 1]) + bytes(254)
+_NARROWEST_LIMIT = 79
+_IGNORE = re.compile(rb"wakeline:\s*ignore(-file)?(?:\s*\[([^\]\n]*)\]|(?![\w-]))")
+_LONG_WORD = re.compile(rb"\S{60}")
+
+
+class Tokens:
+    """The code without comments or layout: the ground for fingerprints and for finding copies."""
+
+    def __init__(self, walk: Walk) -> None:
+        starts = sorted(walk.statement_starts)
+        tokens = _normalised(walk, starts).split()
+        shapes = bytes(map(_SHAPE_OF.get, tokens, repeat(NAME))).split(b"\n")[1:]
+        # Docstrings and imports have left empty statements behind.
+        self._texts = list(compress(map(bytes.strip, b" ".join(tokens).split(_BREAK)[1:]), shapes))
+        self._starts = list(compress(starts, shapes))
+        self._depths = bytes(map(walk.marks.__getitem__, self._starts))
+        # Closing brackets belong to the blocks around a statement.
+        self._shapes = [
+            shape.rstrip(b"})") or shape if depth else b""
+            for shape, depth in zip(filter(None, shapes), self._depths, strict=True)
+        ]
+        self._lines = list(map(bisect_right, repeat(walk.line_starts), self._starts))
+
+    def fingerprint(self, start: int, end: int, extra: str) -> str:
+        first, last = bisect_left(self._starts, start), bisect_left(self._starts, end)
+        return xxh3_64_hexdigest(
+            b"\n".join([*self._texts[first:last], self._depths[first:last], extra.encode()])
+        )
+
+    def count(self, start: int, end: int) -> int:
+        return bisect_left(self._starts, end) - bisect_left(self._starts, start)
+
+    def statements(self) -> Statements:
+        return Statements(
+            b"\n".join(self._texts), b"\n".join(self._shapes), self._lines, _seeds(self._shapes)
+        )
+
+
+def _normalised(walk: Walk, starts: list[int]) -> bytes:
+    source, position = walk.source, 0
+    pieces: list[bytes] = []
+    for start, end, replacement in sorted([*zip(starts, starts, repeat(_BREAK)), *walk.edits]):
+        if start >= position:
+            pieces += (source[position:start], replacement)
+            position = end
+        elif replacement is _BREAK:
+            pieces.append(replacement)
+    text = (b"".join(pieces) + source[position:]).translate(_SEPARATORS)
+    for character in _PUNCTUATION:
+        text = text.replace(character, b" %b " % character)
+    return text
+
+
+def _seeds(shapes: list[bytes]) -> list[int]:
+    """Hash the shortest run of SEED_TOKENS from each statement on.
+
+    A run that only repeats itself is left out, unless it opens a function.
+    """
+    seeds, totals = [NO_SEED] * len(shapes), [0, *accumulate(map(len, shapes))]
+    for first in compress(range(len(shapes)), shapes):
+        last = bisect_left(totals, totals[first] + SEED_TOKENS, first)
+        run = shapes[first:last]
+        if last > len(shapes) or not all(run):
+            continue
+        if len(run) < _FEWEST_SHAPES or len(set(run)) >= _FEWEST_SHAPES or not shapes[first - 1]:
+            seeds[first] = xxh3_64_intdigest(b"\n".join(run))
+    return seeds
+
+
+class Lines:
+    """Which lines hold code or comments, which are long, and which carry an ignore."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        self._kinds = bytearray(map(bool, map(bytes.strip, walk.lines)))
+        for start, end in walk.docstrings:
+            self._set(start, end, 0)
+        first_code = min(walk.statement_starts, default=0)
+        for start, end in walk.comments:
+            # A licence header and a documentation comment explain no code.
+            is_remark = start > first_code and not walk.source.startswith((b"/**", b"#:"), start)
+            self._set(start, end, _COMMENT if is_remark else 0)
+
+    def _set(self, start: int, end: int, kind: int) -> None:
+        """Give `kind` to the lines that the span has to itself."""
+        walk = self._walk
+        first, last = walk.line(start) - 1, walk.line(end) - 1
+        if walk.source[walk.line_starts[first] : start].strip(b" \t{"):
+            first += 1
+        rest = walk.source[end : walk.line_starts[last + 1]].strip()
+        if rest and rest != b"}" and not rest.startswith((b"#", b"//")):
+            last -= 1
+        if last >= first:
+            self._kinds[first : last + 1] = bytes([kind]) * (last + 1 - first)
+
+    @property
+    def code_mask(self) -> bytes:
+        return bytes(self._kinds.translate(_ONLY_CODE))
+
+    def code(self, first: int, last: int) -> int:
+        return self._kinds.count(_CODE, first - 1, last)
+
+    def comments(self, first: int, last: int) -> int:
+        return self._kinds.count(_COMMENT, first - 1, last)
+
+    def last_code(self, last: int) -> int:
+        return self._kinds.rfind(_CODE, 0, last) + 1
+
+    def long_lines(self) -> list[tuple[int, int]]:
+        lines = self._walk.lines
+        wide = compress(count(), map(_NARROWEST_LIMIT.__lt__, map(len, lines)))
+        return [(row + 1, len(lines[row].decode())) for row in wide if not _LONG_WORD.search(lines[row])]
+
+    def ignores(self) -> dict[int, list[str]]:
+        walk = self._walk
+        found: dict[int, list[str]] = defaultdict(list)
+        for start, end in walk.comments if b"wakeline:" in walk.source else ():
+            if match := _IGNORE.search(walk.source, start, end):
+                rules = (match[2] or b"*").decode().replace(",", " ").split()
+                for line in [0] if match[1] else self._reach(walk.line(start)):
+                    found[line] += rules
+        return dict(found)
+
+    def _reach(self, line: int) -> list[int]:
+        """A comment covers its line, the next code if it stands alone, and the definition that it heads."""
+        walk = self._walk
+        code = max(self._kinds.find(_CODE, line - 1) + 1, line)
+        covered = {line, code} if self.code(1, line) else {1, line, code}
+        for draft in walk.definitions:
+            if walk.line(draft.first) <= code <= max(walk.line(draft.start), walk.line(draft.body) - 1):
+                covered.add(walk.line(draft.start))
+        return sorted(covered)
 
 
 def assemble(walk: Walk) -> ModuleFacts:

@@ -1,12 +1,12 @@
 """From a file's bytes to its facts, or to the reason why it has none."""
 
 import re
-from importlib import import_module
 
 from wakeline.code.facts import ModuleFacts, Statements, Uses
-from wakeline.code.languages.assemble import assemble, find_words
-from wakeline.code.languages.decoding import to_utf8
-from wakeline.code.languages.draft import Unreadable
+from wakeline.code.language import Language
+from wakeline.code.languages.assemble import find_words
+from wakeline.code.languages.registry import BY_ENDING
+from wakeline.code.languages.walk import Unreadable
 
 _HEADER_BYTES = 1500
 _HEADER_COMMENT = re.compile(rb"\A(?:\s*(?:(?:#|//)[^\n]*|/\*.*?(?:\*/|\Z)))*+", re.DOTALL)
@@ -19,32 +19,41 @@ _GENERATED = re.compile(
 )
 # What an agent wrote is what we are here to read.
 _BY_AN_AGENT = re.compile(rb"(?i)\b(?:claude|chatgpt|gpt|copilot|codex|gemini|cursor|ai|llm|agent)\b")
-_PACKED_LINE = {"python": 100_000}
-_PACKED_SCRIPT_LINE = 1000
 
 
-def read_facts(content: bytes, dialect: str) -> ModuleFacts:
-    """`dialect` is `python`, `javascript`, `typescript` or `tsx`, or "" for just the words."""
-    source = b""
+def read_facts(content: bytes, ending: str) -> ModuleFacts:
+    """`ending` selects the language. With "", only the file's words are noted."""
+    source = content
     try:
-        source = to_utf8(content, declares_coding=dialect == "python")
-        if not dialect:
+        if not ending:
             raise Unreadable("left out")
-        _refuse_machine_output(source, dialect)
-        family = "python" if dialect == "python" else "script"
-        return assemble(import_module(f"wakeline.code.languages.{family}.parse").parse(source, dialect))
+        language = BY_ENDING[ending]
+        source = to_utf8(content, language)
+        _refuse_machine_output(source, language)
+        return language.parse(source, ending)
     except Unreadable as error:
         # Whatever such a file mentions may be in use.
-        words = b" ".join(dict.fromkeys(find_words(source))).decode()
+        words = b" ".join(dict.fromkeys(find_words(source))).decode(errors="replace")
         return ModuleFacts(skipped=str(error), uses=Uses(words=words), statements=Statements())
 
 
-def _refuse_machine_output(source: bytes, dialect: str) -> None:
+def to_utf8(content: bytes, language: Language) -> bytes:
+    """With plain line ends."""
+    try:
+        source = language.decode(content).encode(errors="replace")
+    except (ValueError, SyntaxError, LookupError) as error:
+        raise Unreadable(f"unknown encoding: {error}") from error
+    if b"\0" in source:
+        raise Unreadable("not text: it holds NUL bytes")
+    return source.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in source else source
+
+
+def _refuse_machine_output(source: bytes, language: Language) -> None:
     head = source[:_HEADER_BYTES]
     comments = match[0] if (match := _HEADER_COMMENT.match(head)) else b""
     header = comments + (match[0] if (match := _DOCSTRING_START.match(head, len(comments))) else b"")
     if _GENERATED.search(header) and not _BY_AN_AGENT.search(header):
         raise Unreadable("generated")
-    widest = _PACKED_LINE.get(dialect, _PACKED_SCRIPT_LINE)
+    widest = language.widest_line
     if len(source) > widest and sum(filter(widest.__lt__, map(len, source.split(b"\n")))) > len(source) / 2:
         raise Unreadable("minified")

@@ -5,7 +5,8 @@ from wakeline.code.facts import Function
 from wakeline.code.finding import Location
 from wakeline.code.measures import is_standalone, public_methods
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 
 @project_rule(
@@ -40,7 +41,7 @@ def alternative_classes(project: Project, options: Options) -> Iterator[Smell]:
         if places[1:]
     }
     for (first, *others), count in groups.items():
-        names = some(place.symbol for place in others)
+        names = first_few((place.symbol for place in others), 4)
         message = (
             f"{first.symbol} has {count} methods that match those of {names}, but no interface in common."
         )

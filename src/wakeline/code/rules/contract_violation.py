@@ -5,7 +5,7 @@ from wakeline.code.graphs.imports import locations, spelled
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
-from wakeline.code.rules import rules
+from wakeline.code.rules import RULES
 from wakeline.code.settings import Contract, RuleSettings
 from wakeline.core.errors import WakelineError, suggest
 
@@ -84,7 +84,7 @@ def _above_limit(project: Project, contract: Contract) -> Iterator[tuple[str, Sm
     modules, metric, limit = _bound(project, contract), contract.metric, contract.max or 0
     if metric in _COMPLEXITIES:
         return ((metric, smell) for module in modules for smell in _too_complex(module, metric, limit))
-    limited = {name: rule for name, rule in rules().items() if rule.limit is not None}
+    limited = {name: rule for name, rule in RULES.items() if rule.limit is not None}
     if metric not in limited:
         known = suggest(metric, [*limited, *_COMPLEXITIES])
         raise WakelineError(

@@ -5,7 +5,8 @@ from itertools import combinations
 from wakeline.code.finding import Location
 from wakeline.code.measures import signature_is_dictated
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 _SMALLEST_CLUMP = 3
 _MOST_PARAMETERS = 12
@@ -40,7 +41,7 @@ def data_clumps(project: Project, options: Options) -> Iterator[Smell]:
     for places in sorted(clumps, key=len, reverse=True):
         if reported.isdisjoint(places):
             reported.update(places)
-            message = f"{len(places)} functions take {some(sorted(clumps[places]), 6)} together."
+            message = f"{len(places)} functions take {first_few(sorted(clumps[places]), 6)} together."
             yield Smell(places[0], message, len(places), list(places[1:]), is_shared=True)
 
 

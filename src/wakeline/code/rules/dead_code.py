@@ -34,7 +34,7 @@ def dead_code(project: Project, options: Options) -> Iterator[Smell]:
         return sum(cart.prices)
     ```
     """
-    for module, found in Liveness(project.modules, project.surface, project.symbols).dead():
+    for module, found in Liveness(project).dead():
         kind = "class" if isinstance(found, Class) else "method" if found.owner else "function"
         yield Smell(module.at(found), f"The {kind} {found.name} is never used by code that runs.")
     for module in project.audited:

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from wakeline.code.module import Symbol
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 
 @project_rule("structural", "Flatten the hierarchy, or use composition.", limit=3, weight=0.7)
@@ -30,7 +31,7 @@ def deep_inheritance(project: Project, options: Options) -> Iterator[Smell]:
         depth = _depth(project, me)
         if depth > options.limit and not _is_taxonomy(project, me):
             ancestors = project.symbols.ancestors(me)
-            names = some(ancestor.name for ancestor in ancestors)
+            names = first_few((ancestor.name for ancestor in ancestors), 4)
             message = f"{owner.name} is {depth} levels of inheritance deep (limit {options.limit}): {names}."
             yield Smell(module.at(owner), message, depth, [ancestor.location for ancestor in ancestors[:10]])
 

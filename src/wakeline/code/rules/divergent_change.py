@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from wakeline.code.graphs.components import connected
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 _FEWEST_COMMITS = 2
 
@@ -36,6 +37,6 @@ def divergent_change(project: Project, options: Options) -> Iterator[Smell]:
         times = Counter(name for commit in commits for name in commit)
         reasons = connected([name for name in commit if times[name] >= _FEWEST_COMMITS] for commit in commits)
         if len(reasons) > options.limit:
-            partners = some(reason[0] for reason in reasons)
+            partners = first_few((reason[0] for reason in reasons), 4)
             message = f"{module.name} changes for {len(reasons)} separate reasons: with {partners}."
             yield Smell(module.at(), message, len(reasons))

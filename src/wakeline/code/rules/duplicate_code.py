@@ -3,7 +3,8 @@ from collections.abc import Iterator
 from wakeline.code.finding import Location
 from wakeline.code.graphs.clones import Region, find_clones
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 
 @project_rule("code", "Keep one copy as a function, with parameters for what differs.", limit=6, default=True)
@@ -40,7 +41,7 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
         first, *others = map(_location, regions)
         size = sorted(region.code_lines for region in regions)[-2]
         own, *names = dict.fromkeys(_name(project, place, first) for place in (first, *others))
-        where = f"in {some(names, 3)}" if names else "within it"
+        where = f"in {first_few(names, 3)}" if names else "within it"
         yield Smell(
             first,
             f"{size} code lines of {own} are repeated {where}.",

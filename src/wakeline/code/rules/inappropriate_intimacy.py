@@ -5,7 +5,8 @@ from wakeline.code.facts import Class
 from wakeline.code.measures import are_related
 from wakeline.code.module import Module, Symbol
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 
 @project_rule(
@@ -42,7 +43,9 @@ def inappropriate_intimacy(project: Project, options: Options) -> Iterator[Smell
                 taken[holder].append(name)
         for other, names in taken.items():
             if len(names) > options.limit:
-                message = f"{owner.name} uses {len(names)} private members of {other.name}: {some(names)}."
+                message = (
+                    f"{owner.name} uses {len(names)} private members of {other.name}: {first_few(names, 4)}."
+                )
                 yield Smell(module.at(owner), message, len(names), [other.location], detail=other.name)
 
 

@@ -4,7 +4,8 @@ from wakeline.code.facts import Class
 from wakeline.code.graphs.components import connected
 from wakeline.code.measures import own_members
 from wakeline.code.module import Module
-from wakeline.code.rule import Options, Smell, module_rule, some
+from wakeline.code.rule import Options, Smell, module_rule
+from wakeline.core.wording import first_few
 
 
 @module_rule("structural", "Make each group of methods a class of its own.", limit=1, severity="info")
@@ -32,7 +33,7 @@ def low_cohesion(module: Module, options: Options) -> Iterator[Smell]:
     for owner in module.facts.classes:
         groups = [] if owner.bases else _groups(module, owner)
         if len(groups) > options.limit and (len(groups) > 2 or min(map(len, groups)) > 1):
-            names = "; ".join(some(group, 2) for group in groups[:3])
+            names = "; ".join(first_few(group, 2) for group in groups[:3])
             message = f"{owner.name} falls into {len(groups)} unconnected groups of methods: {names}."
             yield Smell(module.at(owner), message, len(groups))
 

@@ -51,6 +51,6 @@ def _names_in_strings(project: Project) -> Iterator[tuple[str, str]]:
 
 
 def _stands_apart(project: Project, module: Module) -> bool:
-    if project.imports.importers[module] or project.surface.is_way_in(module):
+    if project.imports.importers[module] or project.surface(module).is_entry(module):
         return False
-    return not (project.surface.is_library(module) and project.imports.edges[module])
+    return not (project.surface(module).is_library(module) and project.imports.edges[module])

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from wakeline.code.measures import neighbours
 from wakeline.code.module import Symbol
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
@@ -45,7 +46,7 @@ def parallel_inheritance(project: Project, options: Options) -> Iterator[Smell]:
         is_most = 2 * count > max(len(kinds[one]), len(kinds[other]))
         shares_heirs = not set(project.symbols.heirs[one]).isdisjoint(project.symbols.heirs[other])
         if count > options.limit and is_most and not shares_heirs:
-            shared = some(sorted(kinds[one] & kinds[other]))
+            shared = first_few(sorted(kinds[one] & kinds[other]), 4)
             message = (
                 f"{one.name} and {other.name} have {count} subclasses each for the same kinds: {shared}."
             )

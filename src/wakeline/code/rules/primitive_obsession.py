@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 from wakeline.code.measures import signature_is_dictated
 from wakeline.code.module import Module
-from wakeline.code.rule import Options, Smell, module_rule, some
+from wakeline.code.rule import Options, Smell, module_rule
+from wakeline.core.wording import first_few
 
 _PRIMITIVES = frozenset(["str", "int", "float", "bool", "bytes", "string", "number", "boolean", "bigint"])
 
@@ -31,5 +32,6 @@ def primitive_obsession(module: Module, options: Options) -> Iterator[Smell]:
         bare = [parameter.name for parameter in positional if parameter.annotation in _PRIMITIVES]
         is_exempt = function.is_special or signature_is_dictated(function)
         if len(bare) > options.limit and 3 * len(bare) > 2 * len(positional) and not is_exempt:
-            message = f"{function.name} takes {len(bare)} bare values (limit {options.limit}): {some(bare)}."
+            names = first_few(bare, 4)
+            message = f"{function.name} takes {len(bare)} bare values (limit {options.limit}): {names}."
             yield Smell(module.at(function), message, len(bare))

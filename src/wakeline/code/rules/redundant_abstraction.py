@@ -5,7 +5,8 @@ from itertools import combinations
 from wakeline.code.facts import Class, Definition
 from wakeline.code.module import Module
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 _LEAST_OVERLAP = 0.75
 _COMMONEST_NAME = 20
@@ -42,7 +43,7 @@ def redundant_abstraction(project: Project, options: Options) -> Iterator[Smell]
     for (one, other), count in shared.items():
         is_most = count >= _LEAST_OVERLAP * max(len(offers[one]), len(offers[other]))
         if count > options.limit and is_most and one.stem != other.stem:
-            both = some(sorted(offers[one] & offers[other]))
+            both = first_few(sorted(offers[one] & offers[other]), 4)
             message = f"{one.name} and {other.name} both define {both}."
             yield Smell(one.at(), message, count, [other.at()], detail=other.name, is_shared=True)
 

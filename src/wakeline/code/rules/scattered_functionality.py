@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from wakeline.code.finding import Location
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 _WORDS = re.compile(r"[A-Za-z][a-z]+")
 
@@ -39,7 +40,6 @@ def scattered_functionality(project: Project, options: Options) -> Iterator[Smel
     for places in homes.values():
         first, *others = places.values()
         if len(places) > options.limit:
-            message = (
-                f"{first.symbol.rpartition('.')[2]} is implemented in {len(places)} modules: {some(places)}."
-            )
+            name = first.symbol.rpartition(".")[2]
+            message = f"{name} is implemented in {len(places)} modules: {first_few(places, 4)}."
             yield Smell(first, message, len(places), others, is_shared=True)

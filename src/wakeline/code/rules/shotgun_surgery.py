@@ -3,7 +3,8 @@ from collections.abc import Iterator
 
 from wakeline.code.module import Module
 from wakeline.code.project import Project
-from wakeline.code.rule import Options, Smell, project_rule, some
+from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 _FEWEST_COMMITS = 3
 _LEAST_SHARE = 0.6
@@ -40,6 +41,6 @@ def shotgun_surgery(project: Project, options: Options) -> Iterator[Smell]:
         partners = [other for other, times in together[module].items() if times >= least]
         if len(partners) > options.limit and module not in reported:
             reported.update(partners)
-            names = some(other.name for other in partners)
+            names = first_few((other.name for other in partners), 4)
             message = f"Most of the {commits} commits to {module.name} also changed {names}."
             yield Smell(module.at(), message, len(partners), [other.at() for other in partners])

@@ -1,18 +1,54 @@
 """The Tree of files and folders on disk."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from wakeline.code.sources.ignores import Ignores
-from wakeline.code.sources.kinds import INSTALLED, PYTHON_MANIFESTS, dialect_of, is_config, is_relevant
+from msgspec import Struct
+
+from wakeline.code.sources.kinds import INSTALLED, PROJECT_FILES, ending_of, is_config, is_relevant
 from wakeline.code.sources.tree import Commits, SourceFile, Tree, is_within
 from wakeline.core.errors import WakelineError, describe
+from wakeline.core.files import saved_text
 from wakeline.core.settings import settings_file_in
 from wakeline.core.skipped import Skipped
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+class Ignores(Struct, frozen=True):
+    """`.gitignore` files, each of which speaks for its own folder and overrules those above it."""
+
+    specs: tuple[tuple[str, "GitIgnoreSpec"], ...] = ()  # with their folders' prefixes, innermost first
+
+    def with_file(self, file: Path, prefix: str) -> "Ignores":
+        try:
+            raw = file.read_bytes() if file.is_file() else b""
+        except OSError:
+            return self
+        if not raw:
+            return self
+        from pathspec import GitIgnoreSpec
+
+        spec = GitIgnoreSpec.from_lines([])
+        for line in saved_text(raw, "replace").splitlines():
+            with suppress(ValueError, re.error):  # git passes over a malformed line too
+                spec += GitIgnoreSpec.from_lines([line])
+        return Ignores(((prefix, spec), *self.specs))
+
+    def match(self, path: str) -> bool:
+        """A folder's `path` ends in a slash."""
+        for prefix, spec in self.specs:
+            verdict = spec.check_file(path[len(prefix) :]).include
+            if verdict is not None:
+                return verdict
+        return False
 
 
 def project_top(paths: Sequence[Path]) -> Path:
@@ -31,7 +67,7 @@ def _is_top(folder: Path) -> bool:
 
 
 def _has_manifest(folder: Path) -> bool:
-    return any(os.path.exists(folder / name) for name in ("package.json", "tsconfig.json", *PYTHON_MANIFESTS))
+    return any(os.path.exists(folder / name) for name in ("tsconfig.json", *PROJECT_FILES))
 
 
 def _package_top(folder: Path) -> Path:
@@ -147,7 +183,7 @@ class _Walker:
     def _add_entry(self, entry: os.DirEntry[str], path: str) -> None:
         if entry.is_file(follow_symlinks=False):
             self._add_file(path)
-        elif dialect_of(path):
+        elif ending_of(path):
             self.skipped.append(
                 Skipped(path, "a symbolic link" if entry.is_symlink() else "not a regular file")
             )

@@ -3,20 +3,13 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from wakeline.code.facts import Function, ModuleFacts
+from wakeline.code.languages.registry import BY_ENDING, LANGUAGES
+from wakeline.code.sources.manifests import COMPONENTS, TEMPLATES
 from wakeline.core.errors import WakelineError
 
-_DIALECTS = {
-    **dict.fromkeys(["py", "pyw"], "python"),
-    **dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript"),
-    **dict.fromkeys(["ts", "mts", "cts"], "typescript"),
-    "tsx": "tsx",
-}
-# Files that can use code without our seeing it. Only their presence counts.
-COMPONENTS = (".vue", ".svelte", ".astro", ".mdx")
-TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs")
-PYTHON_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
-_CONFIGS = re.compile(r"pyproject\.toml|setup\.cfg|py\.typed|package\.json|.*[jt]sconfig.*\.json|base\.json")
+PROJECT_FILES = ("package.json", "pyproject.toml", "setup.cfg", "setup.py")
+_MANIFEST = re.compile("|".join(language.manifests.pattern for language in LANGUAGES))
+
 INSTALLED = frozenset(["node_modules", "site-packages", "dist-packages", "bower_components"])
 _VENDORED = INSTALLED | {
     "vendor",
@@ -35,43 +28,23 @@ _COMPILED_FILE = re.compile(r"\.(?:[cm]?js|d\.[cm]?ts)$")
 _TRANSLATION = re.compile(
     r"(?:^|/)(?:locales?/[a-z]?|i18n/|translations/)[a-z]{2}(?:[-_][A-Za-z]{2,4})?\.\w+$"
 )
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:(?:tests|__tests__|__mocks__|__fixtures__)/|conftest\.py$)"
-    r"|[._](?:test|spec|test-d|cy|bench)\.[cm]?[jt]sx?$"
-)
-_MAYBE_TEST_FILE = re.compile(r"(?:^|/)(?:test|testing|spec|e2e)/.*[jt]sx?$|(?:^|/)test[^/]*$|_tests?\.py$")
-_TEST_CALLS = frozenset(["describe", "it", "test", "suite", "test.describe", "QUnit.test", "QUnit.module"])
 
 
-def dialect_of(path: str) -> str:
-    """The grammar for a source file, or "" for any other file."""
+def ending_of(path: str) -> str:
+    """The ending of a source file in a language that is read, or "" for any other file."""
     _, dot, ending = path.rpartition(".")
-    return _DIALECTS.get(ending, "") if dot else ""
+    return ending if dot and ending in BY_ENDING else ""
 
 
 def is_config(path: str) -> bool:
-    return bool(_CONFIGS.fullmatch(path.rpartition("/")[2]))
+    return bool(_MANIFEST.fullmatch(path.rpartition("/")[2]))
 
 
 def is_relevant(path: str) -> bool:
     """Whether an audit has any use for the file."""
     if path.startswith(".") or "/." in path:
         return False
-    return bool(dialect_of(path)) or path.endswith(COMPONENTS + TEMPLATES) or is_config(path)
-
-
-def is_test(path: str, facts: ModuleFacts) -> bool:
-    """Product code may be in a folder named `test`, or in `test_client.py`: there the content decides."""
-    if _TEST_FILE.search(path):
-        return True
-    return bool(_MAYBE_TEST_FILE.search(path)) and (
-        any(map(_is_test_function, facts.functions)) or not _TEST_CALLS.isdisjoint(facts.uses.calls.split())
-    )
-
-
-def _is_test_function(function: Function) -> bool:
-    """A test runner collects it: `test_x` by itself, or in a class that is named as a test."""
-    return function.short_name.startswith("test") and (not function.owner or "Test" in function.owner)
+    return bool(ending_of(path)) or path.endswith(COMPONENTS + TEMPLATES) or is_config(path)
 
 
 def foreign_folder(folder: str, paths: Collection[str]) -> str:
@@ -82,7 +55,7 @@ def foreign_folder(folder: str, paths: Collection[str]) -> str:
         return "" if _holds(folder, ("models.py", "page.tsx", "index.tsx"), paths) else "vendored"
     if name in _GENERATED_FOLDERS:
         return "generated"
-    is_beside_source = not parent or _holds(parent, ("package.json", *PYTHON_MANIFESTS), paths)
+    is_beside_source = not parent or _holds(parent, PROJECT_FILES, paths)
     return (
         "build output" if name in _BUILT and is_beside_source and f"{folder}/__init__.py" not in paths else ""
     )

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from wakeline.code.settings import AuditSettings
-from wakeline.code.sources.kinds import dialect_of, foreign_file, foreign_folder, is_relevant, path_matcher
+from wakeline.code.sources.kinds import ending_of, foreign_file, foreign_folder, is_relevant, path_matcher
 from wakeline.code.sources.tree import SourceFile, Tree, is_within
 from wakeline.core.skipped import Skipped
 
@@ -12,6 +12,8 @@ _MAY_USE_OWN_CODE = (_EXCLUDED, "generated", "a translation")
 
 
 class Selection:
+    """A tree's files, sorted by what is done with them."""
+
     def __init__(self, tree: Tree, settings: AuditSettings) -> None:
         self.sources: list[SourceFile] = []
         self.others: dict[str, SourceFile] = {}
@@ -33,7 +35,7 @@ class Selection:
 
     def _place(self, file: SourceFile) -> None:
         reason = self._reason(file.path)
-        if not dialect_of(file.path):
+        if not ending_of(file.path):
             if reason is None:
                 self.others[file.path] = file
         elif reason is None:

@@ -11,6 +11,8 @@ Commits = list[list[str]]  # the paths that each commit changed, newest first
 
 
 class SourceFile(Struct, frozen=True):
+    """A file whose bytes are read on demand."""
+
     path: str  # from the top of the tree, with forward slashes
     read: Callable[[], bytes]  # may raise OSError
     key: str | None = None  # git's blob id if it is known, which spares reading a file that is cached
@@ -18,6 +20,8 @@ class SourceFile(Struct, frozen=True):
 
 
 class Tree(Struct, frozen=True):
+    """The files of a folder or a commit."""
+
     files: list[SourceFile]  # those for which `kinds.is_relevant` holds; others are passed over
     name: str = ""  # of the top folder, which may itself be a package
     skipped: list[Skipped] = []

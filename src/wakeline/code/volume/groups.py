@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from wakeline.code.sources.text import decode_text
+from charset_normalizer import from_bytes
+
 from wakeline.core.errors import WakelineError, describe
 from wakeline.core.masking import printable
 from wakeline.formats.tables import Table
@@ -52,4 +53,6 @@ def _lines(file: Path) -> list[str]:
         raw = file.read_bytes()
     except OSError as error:
         raise WakelineError(f"Cannot read {file}: {describe(error)}.") from error
-    return decode_text(raw).splitlines(keepends=True)
+    return str(from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "").splitlines(
+        keepends=True
+    )

@@ -24,6 +24,8 @@ class Sample(Struct, frozen=True):
 
 
 class Correlation(Struct, frozen=True):
+    """Spearman's ρ, with its p and 95% interval."""
+
     rho: float
     p: float
     interval: tuple[float, float]
@@ -49,6 +51,8 @@ class Trend(Struct, frozen=True):
 
 
 class Group(Struct, frozen=True):
+    """The projects that share one value of a factor."""
+
     name: str
     projects: int
     code_lines: int
@@ -58,6 +62,8 @@ class Group(Struct, frozen=True):
 
 
 class Factor(Struct, frozen=True):
+    """A way to group projects, such as by model."""
+
     name: str
     groups: list[Group]
     test: str
@@ -65,6 +71,8 @@ class Factor(Struct, frozen=True):
 
 
 class Volume(Struct, tag="wakeline.volume/1", tag_field="schema"):
+    """The result of `wakeline volume`."""
+
     mode: Literal["projects", "history"]
     levels: dict[str, Trend]
     factors: list[Factor]

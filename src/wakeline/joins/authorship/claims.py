@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from wakeline.code.change.result import WrittenBy
+from wakeline.code.review.result import WrittenBy
 from wakeline.core.masking import excerpt
 from wakeline.joins.authorship.drafts import Author, Draft
 from wakeline.joins.authorship.passages import Passage
@@ -57,6 +57,8 @@ class Sheet:
 
 
 class Claim(Struct, frozen=True):
+    """What one run wrote of a passage."""
+
     writer: WrittenBy
     job: Job
     identity: str  # of the call: the same in a copy of the log

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from wakeline.code.sources.kinds import dialect_of
+from wakeline.code.sources.kinds import ending_of
 from wakeline.joins.authorship.words import words
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import Call, Event, Message, Status, Trajectory, Turn
@@ -17,12 +17,16 @@ _MOST_SILENT_TURNS = 3
 
 
 class Author(Struct, eq=False):
+    """A call that wrote something, with the agent's last words before it."""
+
     agent: str
     call: Call
     said: str
 
 
 class Line(NamedTuple):
+    """A line of a rebuilt file."""
+
     text: str
     author: Author | None  # None for a line that an edit only quoted
 
@@ -40,7 +44,7 @@ def drafts_of(run: Trajectory) -> dict[str, Draft]:
                 script = operation.subject
             elif operation.kind is Kind.WRITE and operation.path and operation.mutates:
                 _apply(drafts, operation.path, operation, author, script)
-    return {path: draft for path, draft in drafts.items() if draft and dialect_of(path)}
+    return {path: draft for path, draft in drafts.items() if draft and ending_of(path)}
 
 
 def _authors(run: Trajectory) -> list[Author]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from wakeline.code.change.result import WrittenBy
+from wakeline.code.review.result import WrittenBy
 from wakeline.code.sources.git import Repository
 from wakeline.core.errors import WakelineError
 from wakeline.core.files import PathLike
@@ -22,6 +22,8 @@ AUTO = "auto"
 
 
 class Logs:
+    """The logs that a review was given."""
+
     def __init__(
         self, sources: list[PathLike], git: Repository, config: PathLike | None, progress: Progress
     ) -> None:

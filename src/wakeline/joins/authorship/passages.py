@@ -5,11 +5,11 @@ from functools import cache
 
 from msgspec import Struct
 
-from wakeline.code.change.change import Change
 from wakeline.code.finding import Location
 from wakeline.code.module import Module
 from wakeline.code.project import Project
-from wakeline.code.sources.text import decode_text
+from wakeline.code.review.matching.change import Change
+from wakeline.core.files import saved_text
 from wakeline.joins.authorship.words import Alphabet, longest_match
 
 # A line with this many words around it unchanged was there before, however it is wrapped.
@@ -17,6 +17,8 @@ _SAME_STRETCH = 8
 
 
 class Passage(Struct, frozen=True, eq=False):
+    """The code that one finding is about."""
+
     path: str
     text: str  # one character per word
     new_lines: list[range]  # the code lines that the change brought, as stretches of `text`
@@ -25,6 +27,8 @@ class Passage(Struct, frozen=True, eq=False):
 
 
 class Passages:
+    """Cuts passages from the head, in one alphabet."""
+
     def __init__(self, change: Change) -> None:
         self.alphabet = Alphabet()
         self._change = change
@@ -65,7 +69,7 @@ class Passages:
 
     def _read(self, project: Project, module: Module) -> list[str]:
         try:
-            text = decode_text(self._files[project][module.path].read())
+            text = saved_text(self._files[project][module.path].read(), "replace")
         except OSError:
             return []
         return list(map(self.alphabet.learn, text.replace("\r\n", "\n").replace("\r", "\n").split("\n")))

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from wakeline.code.change.change import Change
 from wakeline.code.finding import Location
+from wakeline.code.review.matching.change import Change
 from wakeline.joins.authorship.claims import Claim, Sheet, believed, claim
 from wakeline.joins.authorship.drafts import drafts_of
 from wakeline.joins.authorship.logs import Logs

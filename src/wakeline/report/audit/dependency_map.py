@@ -25,6 +25,8 @@ _MARKERS = {
 
 
 class DependencyMap:
+    """The chart of the most connected modules."""
+
     def __init__(self, audit: Audit) -> None:
         self._hubs = {finding.symbol for finding in audit.findings if finding.rule == "hub_dependency"}
         self._cycle_of = {

@@ -3,7 +3,7 @@
 from functools import partial
 
 from wakeline.code.audit import Audit
-from wakeline.code.rules import rules
+from wakeline.code.rules import RULES
 from wakeline.report.audit.dependency_map import DependencyMap
 from wakeline.report.audit.size_map import size_map
 from wakeline.report.audit.wording import TOP, counts_by_rule, headline, notes, place, what_was_read
@@ -24,7 +24,7 @@ def render(audit: Audit) -> str:
         worst=audit.worst(TOP),
         findings=sorted(audit.findings, key=lambda finding: -finding.priority),
         counts=counts_by_rule(audit),
-        rules=rules(),
+        rules=RULES,
         place=partial(place, audit),
         tones=_TONES,
         dependencies=DependencyMap(audit),

@@ -1,6 +1,6 @@
 """A review as Markdown that fits a pull request comment."""
 
-from wakeline.code.change.result import ChangedFinding
+from wakeline.code.review.result import ChangedFinding
 from wakeline.core.masking import excerpt
 from wakeline.joins.review_result import Review
 from wakeline.process.scorecard import Scorecard

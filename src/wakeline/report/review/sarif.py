@@ -2,7 +2,7 @@
 
 from msgspec import to_builtins
 
-from wakeline.code.change.result import ChangedFinding
+from wakeline.code.review.result import ChangedFinding
 from wakeline.joins.review_result import Review
 from wakeline.report.sarif import Json, sarif
 

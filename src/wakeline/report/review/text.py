@@ -6,7 +6,7 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from wakeline.code.change.result import ChangedFinding
+from wakeline.code.review.result import ChangedFinding
 from wakeline.joins.review_result import Review
 from wakeline.process.scorecard import Scorecard
 from wakeline.report.review import wording

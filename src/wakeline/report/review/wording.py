@@ -2,11 +2,11 @@
 
 import posixpath
 
-from wakeline.code.change.refs import Revision
-from wakeline.code.change.result import ChangedFinding, Effect, NewCycle, TouchedModule, WrittenBy
 from wakeline.code.finding import Finding, Location
+from wakeline.code.review.result import ChangedFinding, Effect, NewCycle, TouchedModule, WrittenBy
+from wakeline.code.review.revisions import Revision
 from wakeline.core.masking import excerpt
-from wakeline.core.wording import counted
+from wakeline.core.wording import abridged, counted
 from wakeline.joins.review_result import Review
 from wakeline.process import scorecard
 from wakeline.report.score.wording import facts_of, outcome_of, short_id
@@ -56,25 +56,20 @@ def evidence(review: Review, most: int | None) -> dict[str, list[str]]:
     """Lines for each value of the signature, with at most `most` modules or cycles."""
     signature = review.signature
     chain, longest = signature.call_depth.chain, signature.longest_new_function
-    modules = cut([module_line(module) for module in signature.modules_touched.modules], most)
+    modules = abridged([module_line(module) for module in signature.modules_touched.modules], most)
     grown = "new" if longest.before is None else f"was {longest.before}"
     return {
         "modules_touched": [", ".join(modules)] if modules else [],
         "call_depth": [f"{_arrows(chain, most)} ({place(review, chain[0])})"] if chain else [],
-        "new_cycles": cut([cycle_line(review, cycle) for cycle in signature.new_cycles.cycles], most),
+        "new_cycles": abridged([cycle_line(review, cycle) for cycle in signature.new_cycles.cycles], most),
         "longest_new_function": [
             f"{at.symbol}, {grown} ({place(review, at)})" for at in filter(None, [longest.function])
         ],
     }
 
 
-def cut(lines: list[str], most: int | None) -> list[str]:
-    rest = len(lines) - len(lines[:most])
-    return [*lines[:most], f"and {rest:,} more"] if rest else lines
-
-
 def module_line(module: TouchedModule) -> str:
-    remarks = [*([] if module.change == "modified" else [module.change]), *cut(module.classes, 3)]
+    remarks = [*([] if module.change == "modified" else [module.change]), *abridged(module.classes, 3)]
     return f"{module.name} ({', '.join(remarks)})" if remarks else module.name
 
 
@@ -93,7 +88,7 @@ def _arrows(chain: list[Location], most: int | None) -> str:
         own = at.symbol.partition(f"{stem}.")[2] or at.symbol
         names.append(own if at.path == last or own == at.symbol else f"{stem}.{own}")
         last = at.path
-    return " → ".join(cut(names, most and _MOST_LINKS))
+    return " → ".join(abridged(names, most and _MOST_LINKS))
 
 
 def by_effect(review: Review) -> dict[Effect, list[ChangedFinding]]:

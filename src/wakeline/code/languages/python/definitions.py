@@ -6,9 +6,8 @@ from tree_sitter import Node
 
 from wakeline.code.facts import Parameter
 from wakeline.code.languages import references
-from wakeline.code.languages.draft import Draft
 from wakeline.code.languages.python.statements import is_docstring
-from wakeline.code.languages.walk import Walk, code_children, part
+from wakeline.code.languages.walk import Draft, Walk, code_children, part
 
 _HEAD = re.compile(r"[\w.]*")
 _ABSTRACT_BASES = ("ABC", "ABCMeta", "Protocol")
@@ -43,9 +42,9 @@ def class_(walk: Walk, node: Node) -> None:
         if base.type != "keyword_argument":
             draft.bases.append(_head(walk.text(base)) or "?")
         elif walk.field(base, "name") == "metaclass":
-            draft.interfaces.append(_head(walk.field(base, "value")))
+            draft.interfaces.append(f"={_head(walk.field(base, 'value'))}")  # it is no ancestor
     draft.abstract = any(
-        name.rpartition(".")[2] in _ABSTRACT_BASES for name in draft.bases + draft.interfaces
+        name.lstrip("=").rpartition(".")[2] in _ABSTRACT_BASES for name in draft.bases + draft.interfaces
     )
 
 

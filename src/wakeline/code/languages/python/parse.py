@@ -4,11 +4,12 @@ from functools import cache
 
 import tree_sitter_python
 
+from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
-from wakeline.code.languages.draft import Unreadable
-from wakeline.code.languages.python import definitions, expressions, imports, statements
+from wakeline.code.languages.assemble import assemble
+from wakeline.code.languages.python import definitions, expressions, statements
 from wakeline.code.languages.python.repair import refuse_deep_indentation, repaired, without_comment_blocks
-from wakeline.code.languages.walk import Grammar, Handler, Walk, first_error, skip
+from wakeline.code.languages.walk import Grammar, Handler, Unreadable, Walk, first_error, skip
 
 _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["true", "false", "none", "float", "global_statement", "nonlocal_statement"], skip),
@@ -17,8 +18,8 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["print_statement", "exec_statement"], statements.python_2),
     **dict.fromkeys(["for_in_clause", "if_clause"], expressions.clause),
     "future_import_statement": Walk.erase,
-    "import_statement": imports.plain,
-    "import_from_statement": imports.selective,
+    "import_statement": statements.import_,
+    "import_from_statement": statements.import_from,
     "decorated_definition": definitions.decorated,
     "function_definition": definitions.function,
     "class_definition": definitions.class_,
@@ -52,7 +53,7 @@ def _grammar() -> Grammar:
     return Grammar(tree_sitter_python.language(), _HANDLERS)
 
 
-def parse(source: bytes, dialect: str) -> Walk:
+def parse(source: bytes, ending: str) -> ModuleFacts:
     grammar = _grammar()
     refuse_deep_indentation(source)
     source = without_comment_blocks(source)
@@ -64,4 +65,4 @@ def parse(source: bytes, dialect: str) -> Walk:
         raise Unreadable(f"syntax error at line {line}")
     walk = Walk(source)
     walk.run(root, grammar)
-    return walk
+    return assemble(walk)

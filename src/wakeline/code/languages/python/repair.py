@@ -2,7 +2,7 @@
 
 import re
 
-from wakeline.code.languages.draft import Unreadable
+from wakeline.code.languages.walk import Unreadable
 
 _TOKEN = re.compile(
     rb"""(?P<inert>\#[^\n]*|\"\"\"(?:\\.|[^\\])*?\"\"\"|'''(?:\\.|[^\\])*?'''"""

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from wakeline.code.facts import ImportKind
+from wakeline.code.facts import EVERY_NAME, WHOLE_MODULE, ImportKind
 from wakeline.code.languages import control
 from wakeline.code.languages.walk import Walk, code_children, part
 
@@ -133,3 +133,21 @@ def python_2(walk: Walk, node: Node) -> None:
     if not any(child.type == "chevron" for child in node.named_children):
         raise walk.reject(node, "a statement of Python 2")
     walk.todo += node.named_children
+
+
+def import_(walk: Walk, node: Node) -> None:
+    for module, alias in _names(walk, node):
+        walk.add_import(node, module, [(WHOLE_MODULE, alias)])
+
+
+def import_from(walk: Walk, node: Node) -> None:
+    module = "".join(walk.field(node, "module_name").replace("\\", "").split())
+    walk.add_import(node, module, _names(walk, node) or [(EVERY_NAME, EVERY_NAME)])
+
+
+def _names(walk: Walk, node: Node) -> list[tuple[str, str]]:
+    walk.erase(node)
+    if walk.source.find(b"#", node.start_byte, node.end_byte) >= 0:
+        walk.todo += (child for child in node.named_children if child.type == "comment")
+    words = [walk.text(name).split() for name in node.children_by_field_name("name")]
+    return [(name[0], name[-1]) for name in words]

@@ -6,8 +6,7 @@ from tree_sitter import Node
 
 from wakeline.code.facts import Binding, Parameter
 from wakeline.code.languages import references
-from wakeline.code.languages.draft import Draft
-from wakeline.code.languages.walk import DECLARATION, Walk, code_children, part
+from wakeline.code.languages.walk import DECLARATION, Draft, Walk, code_children, part
 
 FUNCTIONS = frozenset(["arrow_function", "function_expression", "generator_function"])
 _FIELDS = ("public_field_definition", "field_definition")

@@ -3,10 +3,22 @@
 import re
 from functools import cache
 
+from tree_sitter import Node
+
+from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
-from wakeline.code.languages.draft import Unreadable
-from wakeline.code.languages.script import definitions, expressions, modules, statements
-from wakeline.code.languages.walk import Grammar, Handler, Walk, first_error, skip
+from wakeline.code.languages.assemble import assemble
+from wakeline.code.languages.script import definitions, expressions, modules
+from wakeline.code.languages.walk import (
+    Grammar,
+    Handler,
+    Unreadable,
+    Walk,
+    code_children,
+    first_error,
+    part,
+    skip,
+)
 
 # Types are read as text, so the grammar's gaps within them do no harm.
 _TYPES = frozenset(
@@ -33,12 +45,64 @@ _TYPES = frozenset(
         "union_type",
     ]
 )
+# Declarations are hoisted, and a `break` after a `return` is a habit.
+_MAY_FOLLOW_AN_EXIT = frozenset(
+    [
+        "function_declaration",
+        "generator_function_declaration",
+        "function_signature",
+        "variable_declaration",
+        "type_alias_declaration",
+        "interface_declaration",
+        "empty_statement",
+        "break_statement",
+    ]
+)
+
+
+def _block(walk: Walk, node: Node) -> None:
+    control.sequence(walk, node.named_children, _MAY_FOLLOW_AN_EXIT)
+
+
+def _conditional(walk: Walk, node: Node) -> None:
+    """An `if` with all its `else if`s, which the grammar nests and the reader does not."""
+    control.decision(walk)
+    conditions, inside = [], []
+    link: Node | None = node
+    while link is not None:
+        conditions.append(part(link, "condition"))
+        inside += link.named_children
+        clause, link = link.child_by_field_name("alternative"), None
+        if clause is not None:
+            inside[-1:] = clause.named_children
+            link = inside.pop() if inside[-1].type == "if_statement" else None
+            control.alternative(walk, clause, tests=link is not None)
+    walk.todo += conditions
+    tested = set(conditions)
+    walk.nest([child for child in inside if child not in tested])
+    control.note_if_chain(walk, conditions)
+    walk.runs_as_script |= walk.scope is walk.module and "require.main" in walk.text(conditions[0])
+
+
+def _switch(walk: Walk, node: Node) -> None:
+    cases = [case for case in code_children(part(node, "body")) if case.type == "switch_case"]
+    control.switch(walk, node, walk.field(node, "value")[1:-1], [walk.field(case, "value") for case in cases])
+    walk.nest(node.named_children)
+
+
+def _case(walk: Walk, node: Node) -> None:
+    children, has_label = node.named_children, node.type == "switch_case"
+    walk.mark((node,))
+    walk.todo += children[:has_label]
+    control.sequence(walk, children[has_label:], _MAY_FOLLOW_AN_EXIT)
+
+
 _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(
         ["number", "true", "false", "null", "undefined", "property_identifier", "jsx_text"], skip
     ),
     **dict.fromkeys(_TYPES, expressions.type_text),
-    **dict.fromkeys(["program", "statement_block"], statements.block),
+    **dict.fromkeys(["program", "statement_block"], _block),
     **dict.fromkeys(["for_statement", "for_in_statement", "while_statement", "do_statement"], control.loop),
     **dict.fromkeys(["function_declaration", "generator_function_declaration"], definitions.declaration),
     **dict.fromkeys(definitions.FUNCTIONS, definitions.function_value),
@@ -51,12 +115,12 @@ _HANDLERS: dict[str, Handler] = {
     "class_body": definitions.class_body,
     "object": definitions.object_,
     "variable_declarator": expressions.variable,
-    "if_statement": statements.conditional,
+    "if_statement": _conditional,
     "try_statement": control.guarded,
     "catch_clause": control.catch,
-    "switch_statement": statements.switch,
-    "switch_case": statements.case,
-    "switch_default": statements.case,
+    "switch_statement": _switch,
+    "switch_case": _case,
+    "switch_default": _case,
     "ternary_expression": control.ternary,
     "binary_expression": expressions.binary,
     "call_expression": expressions.call,
@@ -103,7 +167,8 @@ def _grammar(dialect: str) -> Grammar:
     return Grammar(grammars.language_tsx() if dialect == "tsx" else grammars.language_typescript(), _HANDLERS)
 
 
-def parse(source: bytes, dialect: str) -> Walk:
+def parse(source: bytes, ending: str) -> ModuleFacts:
+    dialect = "tsx" if ending == "tsx" else "typescript" if ending.endswith("ts") else "javascript"
     if b">`" in source:
         source = _SIMPLY_TYPED_TAG.sub(rb"\g<0>()", source)
     try:
@@ -120,7 +185,7 @@ def parse(source: bytes, dialect: str) -> Walk:
             raise error from None
 
 
-def _walk(source: bytes, dialect: str) -> Walk:
+def _walk(source: bytes, dialect: str) -> ModuleFacts:
     grammar = _grammar(dialect)
     root = grammar.parser.parse(source).root_node
     if line := first_error(root, _TYPES):
@@ -129,4 +194,4 @@ def _walk(source: bytes, dialect: str) -> Walk:
     walk.run(root, grammar)
     if dialect != "javascript":
         modules.elide_imports_of_types(walk)
-    return walk
+    return assemble(walk)

@@ -1,21 +1,23 @@
 """Following modules, classes and functions from one version to the other, through moves and renames."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import partial
 
-from wakeline.code.change.pairing import Pairing, likeness
-from wakeline.code.change.units import Unit, units_of
 from wakeline.code.graphs.components import connected
 from wakeline.code.module import Module
 from wakeline.code.project import Project
+from wakeline.code.review.matching.pairing import Pairing, likeness
+from wakeline.code.review.matching.units import Statement, Unit, units_of
 
 # From this many statements on, two equal bodies are no coincidence.
-_TELLING = 4
+_DISTINCTIVE = 4
 _MOST_ROUNDS = 30
 _NEARLY_SAME, _ALIKE, _ALIKE_IF_NAMESAKES = 0.8, 0.6, 0.25
 
 
 class Moves:
+    """The pairs of modules, and of functions and classes, that are the same in both versions."""
+
     def __init__(self, old: Project, new: Project) -> None:
         self.modules = Pairing(_sources(old), _sources(new), lambda module: module.path)
         self.modules.by_key(lambda module: module.path)
@@ -45,12 +47,12 @@ class Moves:
         units = self.units
         units.by_key(lambda unit: (self._place(unit), unit.body))
         # Before names, since a function may leave its name behind to a wrapper.
-        units.by_key(lambda unit: _is_telling(unit) and (unit.name, unit.body))
-        units.by_key(lambda unit: _is_telling(unit) and (unit.short_name, unit.body))
-        units.by_key(lambda unit: _is_telling(unit) and unit.body)
+        units.by_key(lambda unit: _is_distinctive(unit) and (unit.name, unit.body))
+        units.by_key(lambda unit: _is_distinctive(unit) and (unit.short_name, unit.body))
+        units.by_key(lambda unit: _is_distinctive(unit) and unit.body)
         units.by_key(self._place, _is_recognisable)
         units.by_likeness(
-            lambda unit: unit.features if _is_telling(unit) and not unit.is_class else set(),
+            lambda unit: unit.features if _is_distinctive(unit) and not unit.is_class else set(),
             lambda one, other: _NEARLY_SAME,
         )
         units.by_key(self._place)
@@ -59,7 +61,7 @@ class Moves:
         units.by_key(self._membership)
         self._pair_renamed_together()
         units.by_key(lambda unit: len(unit.body) > 1 and unit.body)
-        units.by_key(lambda unit: _is_telling(unit) and unit.outline)
+        units.by_key(lambda unit: _is_distinctive(unit) and unit.outline)
         units.by_likeness(lambda unit: set() if unit.is_class else unit.features, _least_likeness)
         units.by_key(self._membership)
 
@@ -96,8 +98,8 @@ def _content(module: Module) -> str:
     return module.facts.fingerprint
 
 
-def _is_telling(unit: Unit) -> bool:
-    return len(unit.body) >= _TELLING
+def _is_distinctive(unit: Unit) -> bool:
+    return len(unit.body) >= _DISTINCTIVE
 
 
 def _is_recognisable(one: Unit, other: Unit) -> bool:
@@ -107,4 +109,41 @@ def _is_recognisable(one: Unit, other: Unit) -> bool:
 def _least_likeness(one: Unit, other: Unit) -> float:
     if one.name == other.name:
         return _ALIKE_IF_NAMESAKES
-    return _ALIKE if _is_telling(one) and _is_telling(other) else 1
+    return _ALIKE if _is_distinctive(one) and _is_distinctive(other) else 1
+
+
+class Normaliser:
+    """One spelling for both versions, in which a use of moved or renamed code looks the same."""
+
+    def __init__(self, moves: Moves) -> None:
+        relocated = [pair for pair in moves.modules.pairs if pair[0].name != pair[1].name]
+        self._names = moves.renames()
+        moved = [
+            pair
+            for pair in moves.units.pairs
+            if moves.modules.partner.get(pair[0].module) is not pair[1].module
+        ]
+        # The modules that code moved between, and the names of what moved.
+        self.routes = {frozenset((old.module, new.module)) for old, new in moved}
+        self.moved_names = {self.name(unit.name.partition(".")[0]) for pair in moved for unit in pair}
+        ends = (module for pair in (*relocated, *self.routes) for module in pair)
+        self._qualifiers = {part.encode() for module in ends for part in _parts(module)}
+
+    def name(self, name: str) -> str:
+        return self._names.get(name.encode(errors="replace"), name.encode(errors="replace")).decode()
+
+    def statements(self, statements: Iterable[Statement]) -> list[Statement]:
+        return list(map(self._statement, statements) if self._names or self._qualifiers else statements)
+
+    def _statement(self, statement: Statement) -> Statement:
+        tokens: list[bytes] = []
+        for token in statement:
+            if token == b"." and tokens and tokens[-1] in self._qualifiers:
+                tokens.pop()
+            else:
+                tokens.append(token)
+        return tuple(self._names.get(token, token) for token in tokens)
+
+
+def _parts(module: Module) -> list[str]:
+    return [part for part in module.name.replace("/", ".").split(".") if part.isidentifier()]

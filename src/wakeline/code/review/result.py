@@ -12,6 +12,8 @@ Effect = Literal["introduced", "worsened", "fixed"]
 
 
 class TouchedModule(Struct, frozen=True):
+    """A source file that the change adds, alters or deletes."""
+
     path: str
     name: str
     change: Literal["added", "modified", "deleted"]
@@ -19,6 +21,8 @@ class TouchedModule(Struct, frozen=True):
 
 
 class NewCycle(Struct, frozen=True):
+    """An import cycle that the change creates or enlarges."""
+
     kind: ImportKind
     change: Literal["created", "enlarged"]
     modules: list[str]
@@ -26,6 +30,8 @@ class NewCycle(Struct, frozen=True):
 
 
 class Measure(Struct, kw_only=True):
+    """A value of the signature, with its limit."""
+
     value: int
     limit: int
     breached: bool = False
@@ -35,23 +41,33 @@ class Measure(Struct, kw_only=True):
 
 
 class ModulesTouched(Measure, kw_only=True):
+    """How many source files changed, and which."""
+
     modules: list[TouchedModule]
 
 
 class CallDepth(Measure, kw_only=True):
+    """The longest chain of calls that the change made."""
+
     chain: list[Location]
 
 
 class NewCycles(Measure, kw_only=True):
+    """How many import cycles are new or larger, and which."""
+
     cycles: list[NewCycle]
 
 
 class LongestNewFunction(Measure, kw_only=True):
+    """The longest function that was added or grew."""
+
     function: Location | None
     before: int | None  # its code lines before it grew; None if it is new
 
 
 class Signature(Struct, frozen=True):
+    """How far a change reaches."""
+
     modules_touched: ModulesTouched
     call_depth: CallDepth
     new_cycles: NewCycles

@@ -8,20 +8,21 @@ from collections.abc import Hashable, Iterator
 from copy import copy
 from functools import cached_property
 
-from wakeline.code.change.moves import Moves
-from wakeline.code.change.spelling import Spelling
-from wakeline.code.change.units import Statement, Unit
 from wakeline.code.facts import EVERY_NAME, WHOLE_MODULE, Function
 from wakeline.code.module import Module
 from wakeline.code.project import Project
+from wakeline.code.review.matching.moves import Moves, Normaliser
+from wakeline.code.review.matching.units import Statement, Unit
 
 
 class Change:
+    """Two versions of a project, with their code matched up."""
+
     def __init__(self, old: Project, new: Project) -> None:
         self.old = old
         self.new = new
         self.moves = Moves(old, new)
-        self.spelling = Spelling(self.moves)
+        self.normaliser = Normaliser(self.moves)
         self._lineages: dict[Module, Hashable] = {}
 
     def reversed(self) -> "Change":
@@ -51,14 +52,14 @@ class Change:
         """The same for a module in both versions, and for one that was only split off from it."""
         if module not in self._lineages:
             is_split_off = self.partner(module) is None and module not in self.touched
-            origins = self.traded_with(module) if is_split_off else set()
+            origins = self.exchanged_code_with(module) if is_split_off else set()
             origin = min(origins, key=lambda other: other.path, default=module)
             self._lineages[module] = self.moves.modules.label(origin)
         return self._lineages[module]
 
-    def traded_with(self, module: Module) -> set[Module]:
+    def exchanged_code_with(self, module: Module) -> set[Module]:
         """The modules of the other version that code of `module` moved to or from."""
-        return {other for route in self.spelling.routes if module in route for other in route} - {module}
+        return {other for route in self.normaliser.routes if module in route for other in route} - {module}
 
     @cached_property
     def altered(self) -> set[Unit]:
@@ -70,7 +71,7 @@ class Change:
         other = self.moves.units.partner.get(unit)
         if other is None or _is_reindented(unit, other):
             return False
-        spelt = self.spelling.statements
+        spelt = self.normaliser.statements
         return unit.module in self._reformatted or spelt(unit.own) == spelt(other.own)
 
     @cached_property
@@ -124,7 +125,7 @@ class Change:
             return True
         # Imports follow the code that needs them.
         sides = [module, partner] if partner else [module]
-        if any(self.traded_with(side) or self._only_here[side] for side in sides):
+        if any(self.exchanged_code_with(side) or self._only_here[side] for side in sides):
             return False
         return bool(set(self._imports(module)) - set(self._imports(partner) if partner else ()))
 
@@ -132,7 +133,7 @@ class Change:
     def _only_here(self) -> dict[Module, Counter[Statement]]:
         """The top-level statements that a module has and its partner lacks."""
         tops = {
-            module: Counter(() if module in self._reformatted else self.spelling.statements(units[""].own))
+            module: Counter(() if module in self._reformatted else self.normaliser.statements(units[""].own))
             for module, units in self.moves.units_in.items()
         }
         return {
@@ -150,19 +151,19 @@ class Change:
     @cached_property
     def _moved_names(self) -> set[str]:
         constants = (statement[0].decode() for statement in self._moved_statements if statement)
-        return {*self.spelling.moved_names, *constants}
+        return {*self.normaliser.moved_names, *constants}
 
     def _imports(self, module: Module) -> Iterator[Hashable]:
         """Those that a move elsewhere does not account for."""
         for found in module.dependencies:
             target = self.moves.modules.label(found.target)
-            names = [self.spelling.name(name) for name, _ in found.names] or [WHOLE_MODULE]
+            names = [self.normaliser.name(name) for name, _ in found.names] or [WHOLE_MODULE]
             yield from ((target, name, found.kind) for name in names if not self._has_moved(target, name))
         yield from _foreign_imports(module)
 
     def _has_moved(self, target: frozenset[Module], name: str) -> bool:
         is_whole = name in (WHOLE_MODULE, EVERY_NAME)
-        return any(map(self.traded_with, target)) if is_whole else name in self._moved_names
+        return any(map(self.exchanged_code_with, target)) if is_whole else name in self._moved_names
 
 
 def _foreign_imports(module: Module) -> Iterator[Hashable]:

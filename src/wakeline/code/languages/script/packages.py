@@ -1,20 +1,12 @@
 """Reading `package.json` and `tsconfig.json`, which people write with comments and trailing commas."""
 
 import posixpath
-import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import msgspec
 
-from wakeline.code.sources.text import decode_text
-from wakeline.code.sources.tree import SourceFile
-from wakeline.core.skipped import Skipped
+from wakeline.code.sources.manifests import Json, Manifests, folders_up, join, strings_in, table
 
-Json = dict[str, Any]
-_STRING = r'("(?:\\.|[^"\\])*+")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 _DEEPEST_EXTENDS = 16
 
 
@@ -26,44 +18,24 @@ class Aliases(msgspec.Struct):
     paths_folder: str = ""
 
 
-class Manifests:
-    def __init__(self, files: Mapping[str, SourceFile]) -> None:
-        self._files = files
-        self._documents: dict[str, Json] = {}
+class Packages:
+    """The `package.json` and `tsconfig.json` files of a tree."""
+
+    def __init__(self, manifests: Manifests) -> None:
+        self._files = manifests.files
+        self._json = manifests.json
         self._aliases: dict[str, list[Aliases]] = {}
-        self.faults: list[Skipped] = []
-        self.packages = {
-            posixpath.dirname(path): self._json(path)
-            for path in files
-            if posixpath.basename(path) == "package.json"
+        self.by_folder = {
+            posixpath.dirname(path): self._json(path) for path in manifests.named("package.json")
         }
         self.workspaces = {
             name: folder
-            for folder, package in self.packages.items()
+            for folder, package in self.by_folder.items()
             if isinstance(name := package.get("name"), str)
         }
 
-    def text(self, path: str) -> str:
-        try:
-            raw = self._files[path].read()
-        except OSError:
-            return ""
-        return decode_text(raw)
-
-    def _json(self, path: str) -> Json:
-        if path not in self._documents:
-            plain = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", self.text(path)))
-            try:
-                self._documents[path] = msgspec.json.decode(plain.strip() or "{}", type=Json)
-            except (msgspec.DecodeError, RecursionError):
-                self._documents[path] = {}
-                self.faults.append(
-                    Skipped(path, "not valid JSON, so imports that rely on it are not followed")
-                )
-        return self._documents[path]
-
     def package_of(self, folder: str) -> str | None:
-        return next((above for above in folders_up(folder) if above in self.packages), None)
+        return next((above for above in folders_up(folder) if above in self.by_folder), None)
 
     def aliases(self, folder: str) -> list[Aliases]:
         """Those of the nearest tsconfig, and of the ones that it refers to."""
@@ -94,35 +66,6 @@ class Manifests:
             place = join(self.workspaces[package], rest) if is_shared else join(posixpath.dirname(path), link)
             spellings = (place, f"{place}.json", join(place, "tsconfig.json"))
             yield from [spelling for spelling in spellings if spelling in self._files][:1]
-
-
-def table(document: Json, key: str) -> Json:
-    return value if isinstance(value := document.get(key), dict) else {}
-
-
-def strings_in(value: object) -> Iterator[str]:
-    """All the strings in a JSON value, in order."""
-    pending = [value]
-    while pending:
-        match item := pending.pop():
-            case str():
-                yield item
-            case list():
-                pending += reversed(item)
-            case dict():
-                pending += reversed(item.values())
-
-
-def join(folder: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, path))
-    return "" if joined == "." else joined
-
-
-def folders_up(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]
-    yield ""
 
 
 def split_package(specifier: str) -> tuple[str, str]:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from wakeline.code.change.result import ChangedFinding, Signature, Verdict
-from wakeline.code.change.sightings import CONTRACT
-from wakeline.code.finding import LEVELS, SEVERITIES
-from wakeline.code.gates import gate_failures
-from wakeline.code.rules import rules
-from wakeline.core.errors import WakelineError, suggest
+from wakeline.code.finding import GATE_WORDS, gate_failures
+from wakeline.code.review.findings import CONTRACT
+from wakeline.code.review.result import ChangedFinding, Signature, Verdict
+from wakeline.code.rules import RULES
 from wakeline.core.wording import counted
 
 _BREACHES_THAT_FAIL = 3
@@ -34,13 +32,7 @@ def verdict_of(
 
 
 def check_gates(fail_on: Sequence[str]) -> None:
-    known = [*_TRIPPED_BY, *Signature.__struct_fields__, "any", *SEVERITIES, *LEVELS, *rules()]
-    for word in fail_on:
-        if word not in known:
-            raise WakelineError(
-                f"Cannot fail on '{word}': it is no verdict (warn, fail), signature value, severity, level "
-                f"or rule. {suggest(word, known)}"
-            )
+    RULES.check_gates(fail_on, [*_TRIPPED_BY, *Signature.__struct_fields__, *GATE_WORDS])
 
 
 def failed_gates(

@@ -6,11 +6,10 @@ from math import ceil
 
 from msgspec.structs import astuple
 
-from wakeline.code.change.change import Change
-from wakeline.code.change.settings import Limits
-from wakeline.code.change.signature import signature_of
-from wakeline.code.extraction import FactStore
-from wakeline.code.loading import load_project
+from wakeline.code.loading import FactStore, load_project
+from wakeline.code.review.matching.change import Change
+from wakeline.code.review.settings import Limits
+from wakeline.code.review.signature.measures import signature_of
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.git import Repository
 from wakeline.code.sources.tree import Tree

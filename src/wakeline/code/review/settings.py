@@ -8,6 +8,8 @@ from wakeline.code.settings import Limit
 
 
 class Limits(Struct, frozen=True):
+    """The `[review.limits]` table."""
+
     modules_touched: Annotated[Limit, Meta(description="The most source modules to change at once.")] = 8
     call_depth: Annotated[Limit, Meta(description="The most functions in a new or deepened call chain.")] = 6
     new_cycles: Annotated[Limit, Meta(description="The most import cycles to create or enlarge.")] = 0
@@ -17,6 +19,8 @@ class Limits(Struct, frozen=True):
 
 
 class ReviewSettings(Struct, frozen=True):
+    """The `[review]` table."""
+
     base: Annotated[
         str | None, Meta(description="What changes are compared with. Default: the default branch.")
     ] = None

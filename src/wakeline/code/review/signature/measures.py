@@ -1,9 +1,9 @@
 """The coupling signature: four values that say how far a change reaches, each with its evidence."""
 
-from wakeline.code.change.change import Change
-from wakeline.code.change.cycles import new_cycles
-from wakeline.code.change.depth import deepest_chain
-from wakeline.code.change.result import (
+from wakeline.code.module import Module
+from wakeline.code.review.matching.change import Change
+from wakeline.code.review.matching.units import Unit
+from wakeline.code.review.result import (
     CallDepth,
     LongestNewFunction,
     ModulesTouched,
@@ -11,9 +11,9 @@ from wakeline.code.change.result import (
     Signature,
     TouchedModule,
 )
-from wakeline.code.change.settings import Limits
-from wakeline.code.change.units import Unit
-from wakeline.code.module import Module
+from wakeline.code.review.settings import Limits
+from wakeline.code.review.signature.cycles import new_cycles
+from wakeline.code.review.signature.depth import deepest_chain
 
 
 def signature_of(change: Change, limits: Limits) -> Signature:

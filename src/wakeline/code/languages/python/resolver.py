@@ -6,15 +6,15 @@ from collections.abc import Collection
 
 from wakeline.code.facts import WHOLE_MODULE, Import
 from wakeline.code.module import Dependency, Module
-from wakeline.code.sources.kinds import PYTHON_MANIFESTS
+from wakeline.code.sources.manifests import Manifests
 
 Parts = tuple[str, ...]
+PYTHON_MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py")
 _SOURCE_FOLDERS = ("src", "lib", "python")
 
 
-def link_python(modules: list[Module], paths: Collection[str], top_name: str) -> None:
-    """Set each module's name and dependencies. `paths` are all the files of the tree."""
-    layout = _Layout(modules, paths, top_name or "project")
+def link(modules: list[Module], manifests: Manifests) -> None:
+    layout = _Layout(modules, manifests.files, manifests.top_name or "project")
     names = {module: layout.name(module) for module in modules}
     uses = Counter(names.values())
     for module, name in names.items():

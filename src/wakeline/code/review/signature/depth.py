@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from wakeline.code.change.change import Change
 from wakeline.code.facts import CONSTRUCTORS, Class, Function
 from wakeline.code.module import Module, Symbol
 from wakeline.code.project import Project
+from wakeline.code.review.matching.change import Change
 
 Chain = tuple[Symbol, ...]
 

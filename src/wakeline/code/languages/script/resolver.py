@@ -1,13 +1,13 @@
 """Naming TypeScript and JavaScript modules, and resolving their imports as the compiler and Node do."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import chain
 
-from wakeline.code.graphs.manifests import Json, Manifests, join, split_package, strings_in, table
+from wakeline.code.languages.script.packages import Packages, split_package
 from wakeline.code.module import Dependency, Module
+from wakeline.code.sources.manifests import Json, Manifests, join, strings_in, table
 
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
 _ENDING = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
@@ -15,30 +15,28 @@ _OUTPUT_FOLDERS = re.compile(r"(?:(?:dist|build|lib|out|esm?\d*|cjs|umd|types|mo
 _MAIN_KEYS = ("source", "module", "main", "types", "browser")
 
 
-class ScriptResolver:
+def link(modules: list[Module], manifests: Manifests) -> None:
+    resolver = Resolver(modules, manifests)
+    for module in modules:
+        module.name = _ENDING.sub("", module.path).removeprefix("src/").replace("/", ".")
+        for found in module.facts.imports:
+            if target := resolver.resolve(module.folder, found.module):
+                module.dependencies.append(
+                    Dependency(target, found.line, found.kind, found.names, found.passes_on)
+                )
+            else:
+                module.outside_imports.append(found)
+
+
+class Resolver:
+    """Finds the module that a specifier or a `package.json` names."""
+
     def __init__(self, modules: list[Module], manifests: Manifests) -> None:
-        self._manifests = manifests
+        self.packages = Packages(manifests)
         self._at = {module.path: module for module in modules}
         self._found: dict[tuple[str, str], Module | None] = {}
 
-    def link(self, taken: Iterable[str]) -> None:
-        """Set each module's name and dependencies. `taken` are the names of other languages' modules."""
-        names = {
-            module: _ENDING.sub("", path).removeprefix("src/").replace("/", ".")
-            for path, module in self._at.items()
-        }
-        uses = Counter(chain(names.values(), taken))
-        for module, name in names.items():
-            module.name = name if uses[name] == 1 else module.path
-            for found in module.facts.imports:
-                if target := self._resolve(module.folder, found.module):
-                    module.dependencies.append(
-                        Dependency(target, found.line, found.kind, found.names, found.passes_on)
-                    )
-                else:
-                    module.outside_imports.append(found)
-
-    def _resolve(self, folder: str, specifier: str) -> Module | None:
+    def resolve(self, folder: str, specifier: str) -> Module | None:
         if (folder, specifier) not in self._found:
             places = self._places(folder, specifier.partition("?")[0])
             self._found[folder, specifier] = next(filter(None, map(self._file, places)), None)
@@ -56,31 +54,31 @@ class ScriptResolver:
             return
         place = join(folder, specifier)
         yield join(place, "index") if specifier.endswith(("/", ".")) else place
-        if place in self._manifests.packages:
+        if place in self.packages.by_folder:
             yield from self._package_places(place, "")
 
     def _bare_places(self, folder: str, specifier: str) -> Iterator[str]:
-        manifests = self._manifests
+        known = self.packages
         yield from self._aliased_places(folder, specifier)
-        if (own := manifests.package_of(folder)) is not None:
-            for target in _mapped(table(manifests.packages[own], "imports"), specifier):
+        if (own := known.package_of(folder)) is not None:
+            for target in _mapped(table(known.by_folder[own], "imports"), specifier):
                 yield from _sources_of(own, target)
         name, subpath = split_package(specifier)
-        if name in manifests.workspaces:
-            yield from self._package_places(manifests.workspaces[name], subpath)
+        if name in known.workspaces:
+            yield from self._package_places(known.workspaces[name], subpath)
         if specifier.startswith(("@/", "~/")):
             # The usual alias of a bundler, whose own configuration is code that we do not run.
             yield from (join(own or "", start + specifier[2:]) for start in ("src/", ""))
 
     def _aliased_places(self, folder: str, specifier: str) -> Iterator[str]:
-        for aliases in self._manifests.aliases(folder):
+        for aliases in self.packages.aliases(folder):
             base = aliases.paths_folder if aliases.base_url is None else aliases.base_url
             yield from (join(base, target) for target in _mapped(aliases.paths, specifier))
             if aliases.base_url is not None:
                 yield join(base, specifier)
 
     def _package_places(self, folder: str, subpath: str) -> Iterator[str]:
-        package = self._manifests.packages[folder]
+        package = self.packages.by_folder[folder]
         targets = list(_mapped(table(package, "exports"), f"./{subpath}" if subpath else "."))
         if not subpath:
             targets += strings_in([package.get(key) for key in (*_MAIN_KEYS, "exports")])
@@ -89,7 +87,7 @@ class ScriptResolver:
 
     def entries(self, folder: str) -> list[Module]:
         """The modules that the package in `folder` offers, runs or names in its scripts."""
-        package = self._manifests.packages[folder]
+        package = self.packages.by_folder[folder]
         targets = list(strings_in([package.get(key) for key in (*_MAIN_KEYS, "exports", "bin")]))
         commands = " ".join(strings_in(package.get("scripts")))
         targets += (word for word in commands.split() if _ENDING.search(word) and "*" not in word)

@@ -1,6 +1,5 @@
 """A module cut into its functions, its classes and the rest, as statements without layout or comments."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
@@ -10,8 +9,6 @@ from wakeline.code.facts import Class, Function
 from wakeline.code.module import Module
 
 Statement = tuple[bytes, ...]
-# A wrapped union type gains a leading bar.
-_UNION_BAR = re.compile(rb"(?<!\|) \|(?= [^|=])")
 _WRAPPED_AFTER = frozenset(b"= > : ( [ return yield if elif else while for in with assert del".split())
 # What binds to a bracket before it. Any other token starts something new, since commas are gone.
 _OPERATORS = frozenset(b". ( [ + - * / % @ & | ^ < > = ! ? and or is not".split())
@@ -84,7 +81,7 @@ def units_of(module: Module) -> dict[str, Unit]:
     """By name. The top level comes first."""
     facts = module.facts
     lines = facts.statements.lines
-    text = facts.statements.text if module.is_python else _UNION_BAR.sub(b"", facts.statements.text)
+    text = module.language.without_layout(facts.statements.text)
     statements = list(map(_statement, text.split(b"\n"))) if lines else []
     top = Unit(module, "")
     top.whole = statements

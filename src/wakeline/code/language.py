@@ -1,0 +1,50 @@
+"""All that differs between programming languages. Each has one subclass, in its package of `languages/`."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from wakeline.code.facts import ModuleFacts
+from wakeline.core.files import saved_text
+
+if TYPE_CHECKING:
+    from wakeline.code.graphs.surface import Surface
+    from wakeline.code.module import Module
+    from wakeline.code.sources.manifests import Manifests
+
+
+class Language(ABC):
+    """A family of source files that can import each other. Its parser is imported only when it is needed."""
+
+    names: Mapping[str, str]  # each file ending -> what results call the language
+    manifests: re.Pattern[str]  # the names of the files that describe a package
+    test_files: re.Pattern[str]  # the paths that are tests whatever they hold
+    constructor = "constructor"  # the method that making an object calls
+    index_stem = ""  # of the file that stands for its folder
+    # Whether a file offers only what it exports. Otherwise any top-level name can be imported.
+    has_exports = False
+    widest_line = 1000  # a file that is mostly code in wider lines is minified
+
+    def decode(self, content: bytes) -> str:
+        """Raises ValueError, SyntaxError or LookupError if the bytes are no source text."""
+        return saved_text(content, "replace")
+
+    def is_test(self, path: str, facts: ModuleFacts) -> bool:
+        return bool(self.test_files.search(path))
+
+    def without_layout(self, statements: bytes) -> bytes:
+        """Normalised statements without the tokens that only a formatter of this language adds."""
+        return statements
+
+    @abstractmethod
+    def parse(self, source: bytes, ending: str) -> ModuleFacts:
+        """Raises Unreadable if the UTF-8 in `source` is not valid code."""
+
+    @abstractmethod
+    def link(self, modules: list["Module"], manifests: "Manifests") -> None:
+        """Set each module's name and package, and resolve its imports."""
+
+    @abstractmethod
+    def surface(self) -> type["Surface"]:
+        """The conventions by which code in the language is run or used from outside."""

@@ -1,0 +1,129 @@
+"""How Python code is run, published and called by frameworks."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from wakeline.code.facts import Class, Definition, Import
+from wakeline.code.graphs.surface import Surface
+from wakeline.code.languages.python.resolver import PYTHON_MANIFESTS
+from wakeline.code.module import Module, Symbol
+
+_ENTRY_POINT = re.compile(r"""[=:]\s*["']?([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)""")
+_MODULE_ENTRY_POINT = re.compile(r"""=\s*["']?(\w++(?:\.\w++)++)(?!:)""")
+# Called by name from outside: by a runner, a platform, or a function that takes any object with the method.
+_HOOK = re.compile(
+    r"main|(?:lambda_)?handler|(?:create|make)_app|setup|upgrade|downgrade|(?:pytest|on)_\w+"
+    r"|_jupyter_\w+|(?:un)?load_\w+_extension|_?(?:test|Test)\w*|Meta|Config"
+)
+_PROTOCOL_METHOD = re.compile(
+    r"_\w+_|_(?:asdict|replace|make|fields)|read\w*|write\w*|flush|close|aclose|seek\w*|tell|fileno|isatty|keys|items"
+    r"|values|get|send|throw|filter|format|emit|fit|predict|transform|run|(?:on|process|visit|do|handle)_\w+"
+)
+_PRIVATE = re.compile(r"_(?!_)|__(?!.*__$)")
+
+
+class PythonSurface(Surface):
+    """A top-level package is published as one, and any name without an underscore is public."""
+
+    @cached_property
+    def _manifest_texts(self) -> list[str]:
+        return list(map(self.manifests.text, self.manifests.named(*PYTHON_MANIFESTS)))
+
+    @cached_property
+    def _entries(self) -> list[tuple[str, str]]:
+        """The `module:function` pairs of the manifests."""
+        return [pair for text in self._manifest_texts for pair in _ENTRY_POINT.findall(text)]
+
+    @cached_property
+    def _entry_modules(self) -> set[str]:
+        """A plug-in's entry point may be a whole module."""
+        return {name for text in self._manifest_texts for name in _MODULE_ENTRY_POINT.findall(text)}
+
+    @property
+    def entry_names(self) -> set[str]:
+        return {part for _, name in self._entries for part in name.split(".")}
+
+    def declared_programs(self) -> set[Module]:
+        declared = {name for name, _ in self._entries}
+        return {module for module in self.modules if module.name in declared}
+
+    def looks_like_program(self, module: Module) -> bool:
+        return not module.is_index and super().looks_like_program(module)
+
+    def unit(self, module: Module) -> str | None:
+        return module.name.partition(".")[0] if "." in module.name or module.is_index else None
+
+    def may_be_published(self, top: Module) -> bool:
+        # A package that is itself the top of the tree has been installed from somewhere.
+        return bool(self._manifest_texts) or (top.is_index and not top.folder)
+
+    def declares_interface(self, top: Module, members: list[Module]) -> bool:
+        if not top.is_index:
+            return False
+        if f"{top.folder}/py.typed".lstrip("/") in self.manifests.files:
+            return True
+        offers_names = bool(top.facts.exports or top.dependencies or top.definitions)
+        return offers_names and (bool(self._manifest_texts) or self.programs.issubset(members))
+
+    def is_open(self, module: Module) -> bool:
+        if self.is_library(module):
+            return "._" not in module.name or not self.graph.importers[module]
+        return self.is_loaded_unseen(module)
+
+    def is_loaded_unseen(self, module: Module) -> bool:
+        return module.name in self._entry_modules or super().is_loaded_unseen(module)
+
+    def is_offered(self, module: Module, definition: Definition, is_open: bool) -> bool:
+        if definition.private or is_open:
+            return not definition.private
+        # An object may be handed to a library's user, or to a template.
+        is_shown = self.has_templates or self.is_library(module)
+        return bool(definition.owner) and (is_shown or (module.name, definition.owner) in self._entries)
+
+    def is_called_unseen(self, module: Module, definition: Definition) -> bool:
+        if super().is_called_unseen(module, definition) or _HOOK.fullmatch(definition.short_name):
+            return True
+        if isinstance(definition, Class):
+            return bool(definition.owner) or self._registers_itself(Symbol(module, definition.name))
+        return bool(definition.owner) and self._is_hook_of(
+            Symbol(module, definition.owner), definition.short_name
+        )
+
+    def _is_hook_of(self, owner: Symbol, name: str) -> bool:
+        if name.startswith("__"):
+            return False
+        is_abstract = isinstance(definition := owner.definition, Class) and definition.abstract
+        is_base = is_abstract or owner.name.endswith("Mixin")
+        return bool(_PROTOCOL_METHOD.fullmatch(name)) or is_base or self.symbols.has_foreign_base(owner)
+
+    def _registers_itself(self, heir: Symbol) -> bool:
+        return (
+            self.symbols.has_foreign_base(heir) or self.symbols.method(heir, "__init_subclass__") is not None
+        )
+
+    def private_imports(self, module: Module) -> Iterator[tuple[int, str]]:
+        paths = sorted({path for uses in module.facts.bodies for path in uses.paths if "._" in path})
+        for found in module.facts.imports:
+            if not found.module.startswith("."):
+                yield from (
+                    (found.line, name)
+                    for name in _used(found, paths)
+                    if _is_trespass(module, name.split("."))
+                )
+
+
+def _used(found: Import, paths: list[str]) -> Iterator[str]:
+    """What is imported, and the underscored members that are used of a whole module."""
+    for name, alias in found.names:
+        yield f"{found.module}.{name}".rstrip(".")
+        for path in () if name else paths:
+            if path.startswith(f"{alias}._"):
+                yield f"{found.module}.{path[len(alias) :].split('.')[1]}"
+
+
+def _is_trespass(module: Module, parts: list[str]) -> bool:
+    """A private name may be used anywhere within the package that holds it."""
+    index = next((index for index, part in enumerate(parts) if index and _PRIVATE.match(part)), 0)
+    package = parts[: max(1, index - (index == len(parts) - 1))]
+    return bool(index) and module.name.split(".")[: len(package)] != package

@@ -1,0 +1,1 @@
+"""Which code of one version is which of the other, through moves, renames and reformatting."""

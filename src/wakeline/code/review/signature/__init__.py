@@ -1,0 +1,1 @@
+"""The coupling signature: four values that say how far a change reaches."""

@@ -1,0 +1,82 @@
+"""The files beside the source that say how it is built and run."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from wakeline.code.sources.tree import SourceFile
+from wakeline.core.files import saved_text
+from wakeline.core.skipped import Skipped
+
+Json = dict[str, Any]
+_STRING = r'("(?:\\.|[^"\\])*+")'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
+
+# Files that can use code without our seeing it. Only their presence counts.
+COMPONENTS = (".vue", ".svelte", ".astro", ".mdx")
+TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs")
+
+
+class Manifests:
+    """A tree's files by path, read on demand. JSON may have comments and trailing commas."""
+
+    def __init__(self, files: Mapping[str, SourceFile], top_name: str) -> None:
+        self.files = files
+        self.top_name = top_name  # of the top folder, which may itself be a package
+        self.faults: list[Skipped] = []
+        self._documents: dict[str, Json] = {}
+
+    def named(self, *names: str) -> list[str]:
+        return [path for path in self.files if path.rpartition("/")[2] in names]
+
+    def text(self, path: str) -> str:
+        try:
+            raw = self.files[path].read()
+        except OSError:
+            return ""
+        return saved_text(raw, "replace")
+
+    def json(self, path: str) -> Json:
+        if path not in self._documents:
+            plain = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", self.text(path)))
+            try:
+                self._documents[path] = msgspec.json.decode(plain.strip() or "{}", type=Json)
+            except (msgspec.DecodeError, RecursionError):
+                self._documents[path] = {}
+                self.faults.append(
+                    Skipped(path, "not valid JSON, so imports that rely on it are not followed")
+                )
+        return self._documents[path]
+
+
+def table(document: Json, key: str) -> Json:
+    return value if isinstance(value := document.get(key), dict) else {}
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """All the strings in a JSON value, in order."""
+    pending = [value]
+    while pending:
+        match item := pending.pop():
+            case str():
+                yield item
+            case list():
+                pending += reversed(item)
+            case dict():
+                pending += reversed(item.values())
+
+
+def join(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def folders_up(folder: str) -> Iterator[str]:
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
+    yield ""
