@@ -6,7 +6,7 @@ from tests.code.cases import ARCHITECTURAL, CASES, CODE, STRUCTURAL
 from tests.code.projects import write
 from wakeline.code.rules import RULES, manuals
 
-NAMES = list(RULES)
+NAMES = [name for name, rule in RULES.items() if not rule.check_change]
 
 
 def project(source, ending):
@@ -15,7 +15,7 @@ def project(source, ending):
 
 def test_every_rule_has_cases_on_its_level():
     for level, cases in {"code": CODE, "structural": STRUCTURAL, "architectural": ARCHITECTURAL}.items():
-        assert {name for name, rule in RULES.items() if rule.level == level} == set(cases)
+        assert {name for name in NAMES if RULES[name].level == level} == set(cases)
 
 
 @pytest.mark.parametrize(("language", "ending"), [("python", "py"), ("typescript", "ts")])
@@ -41,7 +41,7 @@ def test_passes_over_the_look_alike(audited, rule):
     assert (result.findings, result.coverage.skipped) == ([], [])
 
 
-@pytest.mark.parametrize("rule", [name for name in RULES if isinstance(CASES[name].python, str)])
+@pytest.mark.parametrize("rule", [name for name in NAMES if isinstance(CASES[name].python, str)])
 def test_keys_survive_moved_lines_and_a_comment_silences(audited, rule):
     source = CASES[rule].python
     before, moved = (audited({"a.py": text}, select=rule) for text in (source, f"x = 1\n\n\n{source}"))

@@ -90,7 +90,7 @@ def test_product_code_in_test_and_migrations_folders_is_audited(audited):
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.encode("utf-16"),
-        lambda text: text.encode("cp1252"),
+        lambda text: text.replace("# -", "# coding: cp1252").encode("cp1252"),
         lambda text: text.replace("# -", "# coding: mac_roman").encode("mac_roman"),
         lambda text: text.replace("    ", "\t").encode(),
     ],
@@ -151,7 +151,7 @@ def test_links_pipes_and_odd_names(tmp_path, cli):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"notes.txt": ""}, "No Python, TypeScript or JavaScript"),
+        ({"notes.txt": ""}, "No Python, TypeScript, JavaScript"),
         ({"a.py": "def ("}, r"a.py \(syntax error"),
         ({}, "does not exist"),
     ],

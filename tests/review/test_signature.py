@@ -97,6 +97,8 @@ def test_three_breaches_fail_and_limits_come_from_the_settings(repo):
     assert repo.review(fail_on="fail").failed_gates == []
     assert len(repo.review(fail_on=["warn", "new_cycles", "long_method", "call_depth"]).failed_gates) == 3
     repo.write({"wakeline.toml": '[review]\nfail_on = ["fail"]\nlimits = {modules_touched = 2}\n'})
+    repo.git("add", "wakeline.toml")
+    repo.git("commit", "--message", "Settings")
     assert (repo.review().verdict, repo.review().failed_gates) == ("fail", ["The verdict is fail."])
     with pytest.raises(WakelineError, match="Did you mean 'fail'"):
         repo.review(fail_on="fial")

@@ -14,6 +14,7 @@ from wakeline.code.audit import Audit, coverage_of, cycles_of, in_focus, modules
 from wakeline.code.collector import collector_paused
 from wakeline.code.engine import find
 from wakeline.code.finding import GATE_WORDS, Finding, gate_failures
+from wakeline.code.languages.registry import LANGUAGE_NAMES
 from wakeline.code.loading import FactStore, load_project
 from wakeline.code.project import Project
 from wakeline.code.rules import RULES, selected
@@ -57,6 +58,9 @@ def audit(
     settings = audit_settings(config, start, select=select, ignore=ignore, exclude=exclude)
     settings = overridden(settings, include_tests=include_tests, fail_on=_names(fail_on) or None)
     RULES.check_gates(settings.fail_on, GATE_WORDS)
+    for name in RULES.keys() & {*settings.fail_on, *_names(select)}:
+        if RULES[name].check_change:
+            raise WakelineError(f"The rule {name} compares two versions. Use it with `wakeline review`.")
     # A gate on a rule that did not run could never fail.
     settings = replace(settings, select=(*settings.select, *(RULES.keys() & settings.fail_on)))
     accepted = write_baseline or baseline or _configured_baseline(settings, config, start)
@@ -84,6 +88,13 @@ def audit_settings(
     # An installed package is no part of the project whose environment it lies in.
     has_settings = config is not None or INSTALLED.isdisjoint(start.parts)
     settings = load_settings("audit", AuditSettings, config, start) if has_settings else AuditSettings()
+    settings = with_flags(settings, select=select, ignore=ignore, exclude=exclude)
+    if not selected(settings):
+        raise WakelineError("No rule is left to run. Select some, or ignore fewer.")
+    return settings
+
+
+def with_flags(settings: AuditSettings, *, select: Names, ignore: Names, exclude: Names) -> AuditSettings:
     settings = replace(
         settings,
         select=_names(select) or settings.select,
@@ -92,8 +103,6 @@ def audit_settings(
     )
     for contract in settings.contracts:
         contracts.check(contract)
-    if not selected(settings):
-        raise WakelineError("No rule is left to run. Select some, or ignore fewer.")
     return settings
 
 
@@ -102,7 +111,7 @@ def require_source(project: Project, places: Sequence[Path]) -> None:
         return
     where, skipped = ", ".join(map(str, places)), list(project.skipped.values())
     if not skipped:
-        raise WakelineError(f"No Python, TypeScript or JavaScript in {where}. Name a folder of source code.")
+        raise WakelineError(f"No {LANGUAGE_NAMES} in {where}. Name a folder of source code.")
     first = f"{skipped[0].path} ({skipped[0].reason})"
     others = f", and {len(skipped) - 1:,} more" if skipped[1:] else ""
     raise WakelineError(f"No source file in {where} could be audited: {first}{others}.")

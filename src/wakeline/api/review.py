@@ -1,42 +1,50 @@
 """`wakeline.review`."""
 
-from collections.abc import Iterable
-from functools import lru_cache, partial
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
-from wakeline.api.audit import Names, audit_settings
+from wakeline.api.audit import Names, with_flags
 from wakeline.code import contracts
 from wakeline.code.collector import collector_paused
+from wakeline.code.languages.registry import LANGUAGE_NAMES
 from wakeline.code.loading import FactStore
-from wakeline.code.review.findings import changed_findings
+from wakeline.code.review.findings import CONTRACT, CYCLE, change_rule_findings, changed_findings, in_order
+from wakeline.code.review.policy import SETTINGS_FILES, judging, policy_in, read_policy, stored_policy
+from wakeline.code.review.result import ChangedFinding
 from wakeline.code.review.revisions import (
     Revision,
-    differs,
+    default_branch,
+    edited_trees,
     repository_top,
     revisions,
     staged_tree,
     working_tree,
 )
-from wakeline.code.review.settings import ReviewSettings
+from wakeline.code.review.settings import Policy
 from wakeline.code.review.signature import history
 from wakeline.code.review.signature.history import FEWEST_CHANGES
 from wakeline.code.review.signature.measures import signature_of
-from wakeline.code.review.verdict import check_gates, failed_gates, verdict_of
+from wakeline.code.review.verdict import check_gates
 from wakeline.code.review.versions import Audits, Versions, tree_key
 from wakeline.code.rules import RULES, selected
 from wakeline.code.sources.git import Repository
 from wakeline.code.sources.tree import Tree
+from wakeline.code.version import Version
 from wakeline.core.cache import Cache, content_key
 from wakeline.core.errors import WakelineError
 from wakeline.core.files import PathLike
 from wakeline.core.masking import printable
 from wakeline.core.progress import Progress, no_progress
-from wakeline.core.settings import as_list, find_settings_file, load_settings, overridden
+from wakeline.core.settings import as_list, find_settings_file, overridden
 from wakeline.core.wording import counted
 from wakeline.joins.review_result import Review, ReviewCoverage
+
+_OWN_COMMITS = re.compile(r"^HEAD|[~^@]")
 
 
 def review(
@@ -65,39 +73,73 @@ def review(
     """
     top = repository_top(Path(path))
     folder = _project_folder(Path(path), top, config)
-    own = load_settings("review", ReviewSettings, config, folder)
-    gates = (fail_on,) if isinstance(fail_on, str) else tuple(fail_on or ())
-    own = overridden(own, limits_from_history=limits_from_history, fail_on=gates or None)
-    check_gates(own.fail_on)
-    settings = audit_settings(config, folder, select=select, ignore=ignore, exclude=exclude)
-    # A gate on a rule that did not run could never fail.
-    settings = replace(settings, select=(*settings.select, *(RULES.keys() & own.fail_on)))
+    present = read_policy(Path(config) if config else find_settings_file(folder))
     store = FactStore(jobs=jobs, cache=cache, progress=progress)
-    with Repository(folder) as git:
-        ends = revisions(git, own.base if base is None and not staged else base, head, staged)
-        past = None
-        if own.limits_from_history:
-            limits, past = history.limits_from_history(git, ends[0].commit, settings, store)
-            own = overridden(own, limits=limits)
-        trees = _trees(git, *ends, staged)
-        versions = lru_cache(partial(Versions, *trees, settings, store))  # loaded only if needed
-        with collector_paused():
-            # One change is often reviewed again: for another format, or by a hook after a look by hand.
-            result = Cache.open("reviews", enabled=cache).get_or_compute(
-                content_key(*map(tree_key, trees), repr((settings, own, ends, past))),
-                Review,
-                lambda: _result(versions(), own, ends, past, Audits(ends[0].commit, cache=cache)),
-                keep=lambda: versions().were_read_whole,
-            )
+    with Repository(folder) as git, collector_paused():
+        ends = revisions(
+            git, _configured_base(git, present, config) if base is None and not staged else base, head, staged
+        )
+        policies = _policies(git, ends, present, config)
+        policy = judging(*policies)
+        own = overridden(
+            policy.review,
+            limits_from_history=limits_from_history,
+            fail_on=tuple(as_list(fail_on or ())) or None,
+        )
+        check_gates(own.fail_on)
+        settings = with_flags(policy.audit, select=select, ignore=ignore, exclude=exclude)
+        # A gate on a rule that did not run could never fail.
+        settings = replace(settings, select=(*settings.select, *sorted(RULES.keys() & own.fail_on)))
+        job = _Job(
+            git,
+            ends,
+            _trees(git, *ends, staged),
+            Policy(settings, own),
+            own=policies,
+            store=store,
+            cache=cache,
+        )
+        result = job.result()
         result.root = folder.relative_to(top).as_posix()
-        result.coverage.notes.extend(() if config else _settings_notes(git, ends[0]))
         if sources := [] if logs is None else as_list(logs):
             from wakeline.joins.authorship import Logs, trace
 
             trace(
-                result, versions().change, Logs(sources, git, config or find_settings_file(folder), progress)
+                result,
+                job.versions.change,
+                Logs(sources, git, config or find_settings_file(folder), progress),
             )
+    result.judge(own.fail_on)
     return convert(_printable(to_builtins(result)), Review)
+
+
+def review_edits(
+    folder: PathLike, earlier: Mapping[str, bytes | None], *, select: Names = None, cache: bool = True
+) -> list[ChangedFinding]:
+    """The findings that edits under `folder` have introduced or worsened. It needs no repository.
+
+    `earlier` gives each edited file's bytes before the edits, or None if it is new, by its path from
+    `folder`. By default the change rules, the contracts and `cyclic_dependency` run, as far as the earlier
+    settings have them on.
+    """
+    trees = edited_trees(Path(folder), earlier)
+    policies = policy_in(trees[0], "before the edits"), policy_in(trees[1], str(folder))
+    settings = judging(*policies).audit
+    quick = [
+        rule.name
+        for rule in selected(settings, of_change=True)
+        if rule.check_change or rule.name in (CONTRACT, CYCLE)
+    ]
+    with collector_paused():
+        versions = Versions(
+            *trees,
+            with_flags(replace(settings, select=tuple(quick)), select=select, ignore=None, exclude=None),
+            FactStore(jobs=1, cache=cache),
+        )
+        found = _findings(versions, policies, Audits(None, cache=cache))
+    return convert(
+        _printable(to_builtins([one for one in found if one.change != "fixed"])), list[ChangedFinding]
+    )
 
 
 def _printable(value: object) -> object:
@@ -115,12 +157,45 @@ def _project_folder(start: Path, top: Path, config: PathLike | None) -> Path:
     return found.parent if found and found.parent.is_relative_to(top) else top
 
 
-def _settings_notes(git: Repository, base: Revision) -> list[str]:
-    """A change can loosen the settings that judge it."""
-    file = find_settings_file(git.folder) or git.folder / "wakeline.toml"
-    if base.commit and differs(git, file, base.commit):
-        return [f"{file.name} is not as in the base; the present settings judged both versions."]
-    return []
+def _policy_at(git: Repository, commit: str | None, config: PathLike | None) -> Policy | None:
+    """The settings as a commit has them. None if they come from a file that is not the repository's."""
+    if config is None:
+        file = find_settings_file(git.folder)
+        if file and file.parent != git.folder.absolute():
+            return None
+        return stored_policy(git.contents(commit, *SETTINGS_FILES) if commit else {}, str(commit)[:7])
+    named, folder = Path(config).resolve(), git.folder.resolve()
+    if commit and named.is_relative_to(folder):
+        for content in git.contents(commit, named.relative_to(folder).as_posix()).values():
+            return stored_policy(
+                {named.name if named.name in SETTINGS_FILES else SETTINGS_FILES[0]: content}, commit[:7]
+            )
+    return None
+
+
+def _policies(
+    git: Repository, ends: tuple[Revision, Revision], present: Policy, config: PathLike | None
+) -> tuple[Policy, Policy]:
+    """The settings of the base and of the head."""
+    head = _policy_at(git, ends[1].commit, config) if ends[1].commit else None
+    try:
+        base = _policy_at(git, ends[0].commit, config) if ends[0].commit else None
+    except WakelineError:
+        # The change may be the one that mends them.
+        base = read_policy(None)
+    return base or present, head or present
+
+
+def _configured_base(git: Repository, present: Policy, config: PathLike | None) -> str | None:
+    """A change may not have itself for its base. The default branch's settings may name any ref."""
+    named = present.review.base
+    if named is None or not (_OWN_COMMITS.search(named) or git.commit(named) == git.commit("HEAD")):
+        return named
+    try:
+        agreed = _policy_at(git, git.commit(default_branch(git)), config)
+    except WakelineError:
+        return named
+    return named if agreed is None else agreed.review.base
 
 
 def _trees(git: Repository, base: Revision, head: Revision, staged: bool) -> tuple[Tree, Tree]:
@@ -130,44 +205,98 @@ def _trees(git: Repository, base: Revision, head: Revision, staged: bool) -> tup
     return old, replace(new, history=old.history)
 
 
-def _result(
-    versions: Versions, own: ReviewSettings, ends: tuple[Revision, Revision], past: int | None, audits: Audits
-) -> Review:
+def _findings(versions: Versions, policies: tuple[Policy, Policy], audits: Audits) -> list[ChangedFinding]:
     change = versions.change
-    if not change.old.modules and not change.new.modules:
-        raise WakelineError("Neither version has any Python, TypeScript or JavaScript to review.")
-    for contract in change.new.settings.contracts:
-        contracts.check_names(contract, [*change.old.modules, *change.new.modules])
     old, new = change.moves.edited
-    findings = changed_findings(change, audits.of(change.old, old), audits.of(change.new, new))
-    signature = signature_of(change, own.limits)
-    verdict, reasons = verdict_of(signature, findings, versions.unreadable)
-    return Review(
-        verdict=verdict,
-        reasons=reasons,
-        base=ends[0],
-        head=ends[1],
-        signature=signature,
-        past_changes=past if past and past >= FEWEST_CHANGES else None,
-        findings=findings,
-        runs=[],
-        logs=None,
-        coverage=_coverage(versions, past),
-        failed_gates=failed_gates(verdict, signature, findings, own.fail_on),
+    found = changed_findings(change, audits.of(change.old, old), audits.of(change.new, new))
+    return in_order([*found, *change_rule_findings(*versions.sides(*policies))])
+
+
+def _checks(version: Version) -> list[str]:
+    return sorted(
+        one.text
+        for file in version.files
+        for found in (file.outline.suppressions, file.tests)
+        for one in found
     )
 
 
-def _coverage(versions: Versions, past: int | None) -> ReviewCoverage:
-    new, notes = versions.change.new, []
-    if past is not None and past < FEWEST_CHANGES:
-        notes.append(
-            f"The limits are not from history: it has {counted(past, 'change')} to source code, "
-            f"and {FEWEST_CHANGES} are needed."
+class _Job:
+    """One comparison of two trees. They are loaded only if its result is not in the cache."""
+
+    def __init__(
+        self,
+        git: Repository,
+        ends: tuple[Revision, Revision],
+        trees: tuple[Tree, Tree],
+        policy: Policy,
+        *,
+        own: tuple[Policy, Policy],
+        store: FactStore,
+        cache: bool,
+    ) -> None:
+        self._ends, self._trees, self._own, self._store, self._cache = ends, trees, own, store, cache
+        self._settings, self._limits, self._past = policy.audit, policy.review.limits, None
+        if policy.review.limits_from_history:
+            limits, self._past = history.limits_from_history(git, ends[0].commit, policy.audit, store)
+            self._limits = limits or self._limits
+
+    @cached_property
+    def versions(self) -> Versions:
+        return Versions(*self._trees, self._settings, self._store)
+
+    def result(self) -> Review:
+        """One change is often reviewed again: for another format, or by a hook after a look by hand."""
+        key = content_key(
+            *map(tree_key, self._trees),
+            repr((self._settings, self._limits, self._own, self._ends, self._past)),
         )
-    return ReviewCoverage(
-        files=sum(not module.facts.skipped for module in new.modules),
-        edited=len(versions.change.moves.edited[1]),
-        skipped=versions.skipped,
-        rules=[rule.name for rule in selected(new.settings)],
-        notes=notes,
-    )
+        return Cache.open("reviews", enabled=self._cache).get_or_compute(
+            key, Review, self._compare, keep=lambda: self.versions.were_read_whole
+        )
+
+    def _compare(self) -> Review:
+        versions, past = self.versions, self._past
+        if not (versions.old.modules or versions.new.modules or versions.unreadable):
+            raise WakelineError(f"Neither version has any {LANGUAGE_NAMES} to review.")
+        for contract in self._settings.contracts:
+            contracts.check_names(contract, [*versions.old.modules, *versions.new.modules])
+        return Review(
+            verdict="pass",  # until it is judged
+            reasons=[],
+            base=self._ends[0],
+            head=self._ends[1],
+            signature=signature_of(versions.change, self._limits),
+            past_changes=past if past and past >= FEWEST_CHANGES else None,
+            findings=_findings(versions, self._own, Audits(self._ends[0].commit, cache=self._cache)),
+            runs=[],
+            logs=None,
+            coverage=self._coverage(),
+            failed_gates=[],
+            unjudged_gates=[],
+        )
+
+    def _coverage(self) -> ReviewCoverage:
+        versions, notes = self.versions, []
+        if self._past is not None and self._past < FEWEST_CHANGES:
+            notes.append(
+                f"The limits are not from history: it has {counted(self._past, 'change')} to "
+                f"source code, and {FEWEST_CHANGES} are needed."
+            )
+        if self._own[0] != self._own[1]:
+            notes.append(
+                "The settings (wakeline.toml or pyproject.toml) are not as in the base; the "
+                "base's judged the change."
+            )
+        sides = versions.sides(*self._own)
+        edited = {module.path for side in versions.change.moves.edited for module in side}
+        return ReviewCoverage(
+            files=sum(not module.facts.skipped for module in versions.new.modules),
+            edited=len(versions.change.moves.edited[1]),
+            skipped=list(dict.fromkeys([*versions.skipped, *versions.unreadable])),
+            unread=versions.unreadable,
+            others=len({file.path for side in sides for file in side.files} - edited),
+            is_cosmetic=not versions.change.touched and _checks(sides[0]) == _checks(sides[1]),
+            rules=[rule.name for rule in selected(self._settings, of_change=True)],
+            notes=notes,
+        )

@@ -82,4 +82,4 @@ def command(
             progress=progress,
         )
     outputs.write(result, partial(render, show_all=show_all))
-    exit_on_failed_gates(result.failed_gates)
+    exit_on_failed_gates(result.failed_gates, result.unjudged_gates)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import log2
+from typing import TypeVar
 
 from wakeline.code.collector import collector_paused
 from wakeline.code.finding import Finding, Location
@@ -14,6 +15,7 @@ from wakeline.code.settings import RuleSettings
 from wakeline.code.sources.kinds import path_matcher
 from wakeline.core.masking import printable
 
+AnyFinding = TypeVar("AnyFinding", bound=Finding)
 _WEIGHT_OF_SEVERITY = {"info": 0.4, "warning": 1.0, "error": 1.5}
 
 
@@ -25,9 +27,13 @@ def find(project: Project, only: Iterable[str] | None = None) -> list[Finding]:
     paths = None if only is None else set(only)
     modules = [module for module in project.audited if paths is None or module.path in paths]
     with collector_paused():
-        findings = [
-            finding for rule in selected(project.settings) for finding in _run(rule, project, modules)
-        ]
+        return numbered(
+            [finding for rule in selected(project.settings) for finding in _run(rule, project, modules)]
+        )
+
+
+def numbered(findings: list[AnyFinding]) -> list[AnyFinding]:
+    """In order, and with keys that differ."""
     findings.sort(
         key=lambda finding: (finding.path, finding.line, finding.rule, finding.key, finding.message)
     )
@@ -41,13 +47,21 @@ def find(project: Project, only: Iterable[str] | None = None) -> list[Finding]:
 def _run(rule: Rule, project: Project, modules: list[Module]) -> Iterator[Finding]:
     settings = project.settings.rules.get(rule.name, RuleSettings())
     limit = rule.limit if settings.limit is None else settings.limit
+    smells = rule.run(project, modules, Options(limit or 0, settings))
+    return (finding for _, finding in reported(rule, smells, project))
+
+
+def reported(rule: Rule, smells: Iterable[Smell], project: Project) -> Iterator[tuple[Smell, Finding]]:
+    """The smells that no setting or comment silences, each with its finding."""
+    settings = project.settings.rules.get(rule.name, RuleSettings())
+    limit = rule.limit if settings.limit is None else settings.limit
     is_excluded = path_matcher(settings.exclude)
-    for smell in rule.run(project, modules, Options(limit or 0, settings)):
+    for smell in smells:
         places = [smell.at, *smell.related] if smell.is_shared else [smell.at]
         if any(is_excluded(place.path) or _is_ignored(project, rule, place) for place in places):
             continue
         if shown := _shown_at(project, places):
-            yield _finding(rule, smell, shown, settings, limit)
+            yield smell, _finding(rule, smell, shown, settings, limit)
 
 
 def _shown_at(project: Project, places: list[Location]) -> Location | None:
@@ -55,6 +69,8 @@ def _shown_at(project: Project, places: list[Location]) -> Location | None:
 
 
 def _is_ignored(project: Project, rule: Rule, place: Location) -> bool:
+    if rule.check_change:
+        return False  # the change could bring the comment along
     ignores = module.facts.ignores if (module := project.at.get(place.path)) else {}
     return any(name in (rule.name, "*") for line in (0, place.line) for name in ignores.get(line, ()))
 

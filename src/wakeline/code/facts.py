@@ -40,6 +40,7 @@ class Import(Fact):
     # Pairs of the name over there (or WHOLE_MODULE, or EVERY_NAME) and the name here.
     names: list[tuple[str, str]] = []
     passes_on: bool = False  # `export ... from`, which binds nothing here
+    is_optional: bool = False  # it stands in a `try`
 
 
 class Uses(Fact):

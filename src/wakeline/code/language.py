@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from wakeline.code.facts import ModuleFacts
+from wakeline.code.outline import Outline
 from wakeline.core.files import saved_text
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Language(ABC):
     index_stem = ""  # of the file that stands for its folder
     # Whether a file offers only what it exports. Otherwise any top-level name can be imported.
     has_exports = False
+    has_inline_tests = False  # whether product files hold tests too
     widest_line = 1000  # a file that is mostly code in wider lines is minified
 
     def decode(self, content: bytes) -> str:
@@ -40,6 +42,10 @@ class Language(ABC):
     @abstractmethod
     def parse(self, source: bytes, ending: str) -> ModuleFacts:
         """Raises Unreadable if the UTF-8 in `source` is not valid code."""
+
+    @abstractmethod
+    def outline(self, source: bytes, ending: str) -> Outline:
+        """What change rules need. It is asked only of files that a change edits."""
 
     @abstractmethod
     def link(self, modules: list["Module"], manifests: "Manifests") -> None:

@@ -11,6 +11,7 @@ from wakeline.code.collector import collector_paused
 from wakeline.code.facts import ModuleFacts, Statements, Uses
 from wakeline.code.languages.registry import BY_ENDING, LANGUAGES
 from wakeline.code.module import Module
+from wakeline.code.outline import Outline
 from wakeline.code.project import Project
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.kinds import ending_of
@@ -52,6 +53,13 @@ class FactStore:
         # Only the latest version is kept, so that a long history needs flat memory.
         self._known = {key: self._known[key] for key in keys}
         return [self._known[key] for key in keys]
+
+    def outline(self, file: SourceFile) -> Outline:
+        from wakeline.code.languages.read import read_outline
+
+        content, ending = file.read(), ending_of(file.path)
+        key = f"outline {ending} {blob_id(content)}"
+        return self._cache.get_or_compute(key, Outline, partial(read_outline, content, ending))
 
     def _jobs(self, files: list[SourceFile], keys: list[str]) -> Iterator[_Job]:
         """The work that is left to do. Each file's key is added to `keys` on the way."""

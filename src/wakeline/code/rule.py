@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeline.code.finding import Level, Location
 from wakeline.code.module import Module
@@ -12,6 +13,7 @@ from wakeline.core.rules import Manual
 
 if TYPE_CHECKING:
     from wakeline.code.project import Project
+    from wakeline.code.version import Version
 
 
 class Smell(Struct, frozen=True):
@@ -27,6 +29,8 @@ class Smell(Struct, frozen=True):
     detail: str = ""  # tells the smells of one symbol apart in their keys
     identity: str = ""  # for the key, where the symbol of `at` may change while the smell stays
     is_shared: bool = False  # whether it belongs to the related places as much as to `at`
+    diff: list[str] = []  # of a change rule: the code that went (`-`) and came (`+`)
+    tests: list[str] = []  # of a change rule: the names of the tests that it is about
 
     @property
     def measures(self) -> dict[str, int]:
@@ -42,6 +46,7 @@ class Options(Struct, frozen=True):
 
 ModuleCheck = Callable[[Module, Options], Iterable[Smell]]
 ProjectCheck = Callable[["Project", Options], Iterable[Smell]]
+ChangeCheck = Callable[["Version", "Version"], Iterable[Smell]]
 
 
 class Traits(TypedDict, total=False):
@@ -62,6 +67,7 @@ class Rule(Struct, frozen=True, kw_only=True):
     docstring: str
     check_module: ModuleCheck | None = None
     check_project: ProjectCheck | None = None
+    check_change: ChangeCheck | None = None
     limit: int | None = None
     default: bool = False
     severity: Severity = "warning"
@@ -78,29 +84,26 @@ class Rule(Struct, frozen=True, kw_only=True):
     def manual(self) -> Manual:
         limit = "" if self.limit is None else f" Default limit: {self.limit}."
         state = "On by default." if self.default else f"Off by default: `--select {self.name}` runs it."
-        written = Manual.from_docstring(self.name, f"Code: {self.level}", self.docstring)
+        written = Manual.from_docstring(
+            self.name, f"Code: {'change' if self.check_change else self.level}", self.docstring
+        )
         return Manual(written.rule, written.group, f"{written.text}\n\n{self.advice}\n\n{state}{limit}")
 
 
 def module_rule(level: Level, advice: str, **traits: Unpack[Traits]) -> Callable[[ModuleCheck], Rule]:
     """For a rule that needs one module's facts alone, and so need not run where nothing changed."""
-    return lambda check: Rule(
-        name=check.__name__,
-        level=level,
-        advice=advice,
-        docstring=check.__doc__ or "",
-        check_module=check,
-        **traits,
-    )
+    return lambda check: replace(_declared(check, level, advice, traits), check_module=check)
 
 
 def project_rule(level: Level, advice: str, **traits: Unpack[Traits]) -> Callable[[ProjectCheck], Rule]:
     """For a rule whose findings in one module can depend on others."""
-    return lambda check: Rule(
-        name=check.__name__,
-        level=level,
-        advice=advice,
-        docstring=check.__doc__ or "",
-        check_project=check,
-        **traits,
-    )
+    return lambda check: replace(_declared(check, level, advice, traits), check_project=check)
+
+
+def change_rule(advice: str, **traits: Unpack[Traits]) -> Callable[[ChangeCheck], Rule]:
+    """For a rule of `review` that takes both versions, `before` and `after`, tests and comments included."""
+    return lambda check: replace(_declared(check, "code", advice, traits), check_change=check)
+
+
+def _declared(check: Callable[..., object], level: Level, advice: str, traits: Traits) -> Rule:
+    return Rule(name=check.__name__, level=level, advice=advice, docstring=check.__doc__ or "", **traits)

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from wakeline.code.facts import Definition
+from wakeline.code.facts import Definition, Import
 from wakeline.code.language import Language
 from wakeline.code.module import Module
 from wakeline.code.sources.manifests import TEMPLATES
@@ -103,6 +103,24 @@ class Surface:
     def is_called_unseen(self, module: Module, definition: Definition) -> bool:
         """Whether the language or a framework may use the definition without naming it."""
         return any(name.rpartition(".")[2] not in _INERT_DECORATORS for name in definition.decorators)
+
+    def package_name(self, found: Import) -> str:
+        """The installed package that an import from outside needs, or "" if none is known."""
+        return ""
+
+    def declares(self, module: Module, package: str) -> bool:
+        """Whether a manifest provides the package to the module. True where there is no manifest."""
+        return True
+
+    def unused_dependencies(self) -> Iterator[tuple[str, str]]:
+        """The path of a manifest and the name of a dependency, for each that no source file imports."""
+        return iter(())
+
+    def packages_imported(self, module: Module) -> dict[str, Import]:
+        """Each with its first import."""
+        return {
+            name: found for found in reversed(module.outside_imports) if (name := self.package_name(found))
+        }
 
     def private_imports(self, module: Module) -> Iterator[tuple[int, str]]:
         """The line and name of each thing that the module takes from another package's private parts."""

@@ -49,6 +49,8 @@ def loop(walk: Walk, node: Node) -> None:
 
 def guarded(walk: Walk, node: Node) -> None:
     """`try` and `with` indent, but decide nothing."""
+    if node.type == "try_statement":
+        walk.attempts.append((node.start_byte, node.end_byte))
     walk.nest(node.named_children, penalty=0)
 
 

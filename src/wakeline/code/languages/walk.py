@@ -103,6 +103,7 @@ class Walk:
         self.imports: list[Import] = []
         self.exports: dict[str, str] | None = None
         self.runs_as_script = False
+        self.attempts: list[tuple[int, int]] = []  # the span of each `try`
         self.comments: list[tuple[int, int]] = []
         self.docstrings: list[tuple[int, int]] = []
         # What a function or class without a name of its own is called, by the id of its node.
@@ -172,6 +173,7 @@ class Walk:
         found = Import(
             module, self.line(node.start_byte), "deferred" if is_deferred else self.import_kind, names
         )
+        found.is_optional = any(start <= node.start_byte < end for start, end in self.attempts)
         self.imports.append(found)
         return found
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from msgspec.structs import asdict
 
+from wakeline.code.engine import numbered, reported
 from wakeline.code.finding import Finding, Location
 from wakeline.code.graphs.imports import Cycle, locations, spelled
 from wakeline.code.module import Module
@@ -15,9 +16,13 @@ from wakeline.code.review.matching.change import Change
 from wakeline.code.review.result import ChangedFinding, Effect
 from wakeline.code.review.signature.cycles import has_spread, loop_through_change, members
 from wakeline.code.review.signature.measures import has_grown
-from wakeline.code.rules import RULES
+from wakeline.code.rules import RULES, selected
+from wakeline.code.version import Version
+from wakeline.core.masking import excerpt
 from wakeline.core.wording import first_few
 
+_LONGEST_DIFF_LINE = 200
+_MOST_DIFF_LINES = 8
 _ORDER = {"introduced": 0, "worsened": 1, "fixed": 2}
 Links = dict["TrackedFinding", list["TrackedFinding"]]
 CLONE, CONTRACT, CYCLE = "duplicate_code", "contract_violation", "cyclic_dependency"
@@ -82,8 +87,28 @@ def _place(project: Project, at: Finding | Location) -> tuple[Module, str]:
     return module, at.symbol[len(module.name) + 1 :] if at.symbol.startswith(f"{module.name}.") else ""
 
 
+def change_rule_findings(before: Version, after: Version) -> list[ChangedFinding]:
+    found = [
+        ChangedFinding(
+            **asdict(finding),
+            change="introduced",
+            diff=[line[0] + excerpt(line[1:], _LONGEST_DIFF_LINE) for line in smell.diff[:_MOST_DIFF_LINES]],
+            tests=list(map(excerpt, smell.tests)),
+        )
+        for rule in selected(after.project.settings, of_change=True)
+        if rule.check_change
+        for smell, finding in reported(rule, rule.check_change(before, after), after.project)
+    ]
+    return numbered(found)
+
+
+def in_order(findings: list[ChangedFinding]) -> list[ChangedFinding]:
+    """The new ones first, and of those the most worth fixing."""
+    return sorted(findings, key=lambda one: (_ORDER[one.change], -one.priority, one.path, one.line, one.key))
+
+
 def changed_findings(change: Change, before: list[Finding], after: list[Finding]) -> list[ChangedFinding]:
-    """The new ones first, and of those the most worth mending."""
+    """`before` and `after` are the audits of the two versions."""
     old = [TrackedFinding(change, change.old, finding) for finding in before]
     new = [TrackedFinding(change, change.new, finding) for finding in after]
     links: Links = defaultdict(list)
@@ -91,7 +116,7 @@ def changed_findings(change: Change, before: list[Finding], after: list[Finding]
         links[later].append(earlier)
         links[earlier].append(later)
     _link_moved_imports(change, old, new, links)
-    found = [
+    return [
         *_unmatched(change, new, links, "introduced"),
         *_unmatched(change.reversed(), old, links, "fixed"),
         *(
@@ -100,7 +125,6 @@ def changed_findings(change: Change, before: list[Finding], after: list[Finding]
             if links[one] and _is_worse(change, one, links[one])
         ),
     ]
-    return sorted(found, key=lambda one: (_ORDER[one.change], -one.priority, one.path, one.line, one.key))
 
 
 def _unmatched(

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from wakeline.code.facts import ImportKind
 from wakeline.code.finding import Finding, Location
@@ -92,6 +92,7 @@ class WrittenBy(Struct, kw_only=True, omit_defaults=True):
     tool: str
     said: str  # the agent's last words before the call
     share: float  # of the new lines
+    wrote: str = ""  # the start of the text or command that the call gave
 
 
 class ChangedFinding(Finding, kw_only=True):
@@ -100,3 +101,8 @@ class ChangedFinding(Finding, kw_only=True):
     change: Effect
     before: dict[str, int] | None = None  # the metrics that a worsened finding had
     written_by: WrittenBy | None = None
+    diff: list[str] = field(default_factory=list)  # of a change rule: the code that went (`-`) and came (`+`)
+    tests: list[str] = field(default_factory=list)  # of a change rule: the tests that it is about
+    failed_before: int | None = (
+        None  # the call in which the test or check failed, just before it was weakened
+    )

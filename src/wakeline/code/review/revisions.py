@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from wakeline.code.sources.folder import read_folder
 from wakeline.code.sources.git import Repository
 from wakeline.code.sources.kinds import INSTALLED, is_relevant
 from wakeline.code.sources.tree import SourceFile, Tree, blob_id
@@ -60,7 +61,7 @@ def revisions(git: Repository, base: str | None, head: str | None, staged: bool)
         return Revision("HEAD", tip), Revision("the staged files", None)
     if tip is None:
         raise WakelineError(_no_commits(git))
-    base = _default_branch(git) if base is None else base
+    base = default_branch(git) if base is None else base
     fork = Revision(base, _merge_base(git, base, tip))
     if head is not None:
         return fork, Revision(head, tip)
@@ -107,7 +108,7 @@ def _way_to(git: Repository, ref: str) -> str:
     return f"{listing}. If it is a branch of the remote, run: git fetch {shlex.join(fetch)}"
 
 
-def _default_branch(git: Repository) -> str:
+def default_branch(git: Repository) -> str:
     named = _answer(git, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
     usual = [*_USUAL_BRANCHES, _answer(git, "config", "init.defaultBranch")]
     branches = _answer(git, "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes").split()
@@ -150,17 +151,8 @@ def staged_tree(git: Repository) -> Tree:
 def working_tree(git: Repository) -> Tree:
     """Tracked files as they are on disk, and untracked ones that are not ignored."""
     files = [_tracked(git, entry) for entry in _index(git)]
-    files += [_on_disk(git, path) for path in _untracked(git)]
+    files += [_on_disk(git.folder, path) for path in _untracked(git)]
     return _tree(git, list(filter(None, files)))
-
-
-def differs(git: Repository, file: Path, commit: str) -> bool:
-    """Whether a file on disk is not as `commit` has it."""
-    listed = git.run("ls-tree", "-z", commit, "--", file.name).split()
-    if not file.is_file():
-        return bool(listed)
-    content = file.read_bytes()
-    return {blob_id(content), blob_id(content.replace(b"\r\n", b"\n"))}.isdisjoint(map(os.fsdecode, listed))
 
 
 def _tree(git: Repository, files: list[SourceFile]) -> Tree:
@@ -191,11 +183,11 @@ def _stored(git: Repository, entry: _Entry) -> SourceFile:
 
 
 def _tracked(git: Repository, entry: _Entry) -> SourceFile | None:
-    return _on_disk(git, entry.path, entry.blob) or (_stored(git, entry) if entry.is_sparse else None)
+    return _on_disk(git.folder, entry.path, entry.blob) or (_stored(git, entry) if entry.is_sparse else None)
 
 
-def _on_disk(git: Repository, path: str, staged: str = "") -> SourceFile | None:
-    location = os.path.join(git.folder, path)
+def _on_disk(folder: Path, path: str, staged: str = "") -> SourceFile | None:
+    location = os.path.join(folder, path)
     try:
         if not stat.S_ISREG(os.lstat(location).st_mode):
             return None
@@ -215,3 +207,19 @@ def _on_disk(git: Repository, path: str, staged: str = "") -> SourceFile | None:
 def _read(location: str) -> bytes:
     with open(location, "rb", buffering=0) as stream:
         return stream.read()
+
+
+def edited_trees(folder: Path, earlier: Mapping[str, bytes | None]) -> tuple[Tree, Tree]:
+    """The files under `folder` with `earlier` laid over them, and as they are. It needs no repository."""
+    tree = read_folder(folder)
+    paths = dict.fromkeys([*(file.path for file in tree.files), *filter(is_relevant, earlier)])
+    now = [file for path in paths if (file := _on_disk(folder, path))]
+    then = [file for file in now if file.path not in earlier]
+    then += [
+        _held(path, content) for path, content in earlier.items() if content is not None and is_relevant(path)
+    ]
+    return Tree(then, tree.name), Tree(now, tree.name)
+
+
+def _held(path: str, content: bytes) -> SourceFile:
+    return SourceFile(path, lambda: content, blob_id(content))

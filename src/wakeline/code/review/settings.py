@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from wakeline.code.settings import Limit
+from wakeline.code.settings import AuditSettings, Limit
 
 
 class Limits(Struct, frozen=True):
@@ -34,3 +34,10 @@ class ReviewSettings(Struct, frozen=True):
             description="Exit 1 on a verdict, a breached value, or new findings of a severity, level or rule."
         ),
     ] = ()
+
+
+class Policy(Struct, frozen=True):
+    """All the settings that judge a change."""
+
+    audit: AuditSettings
+    review: ReviewSettings

@@ -6,6 +6,7 @@ from wakeline.code.finding import GATE_WORDS, gate_failures
 from wakeline.code.review.findings import CONTRACT
 from wakeline.code.review.result import ChangedFinding, Signature, Verdict
 from wakeline.code.rules import RULES
+from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
 
 _BREACHES_THAT_FAIL = 3
@@ -13,14 +14,16 @@ _TRIPPED_BY = {"warn": ("warn", "fail"), "fail": ("fail",)}
 
 
 def verdict_of(
-    signature: Signature, findings: Sequence[ChangedFinding], unreadable: Sequence[str]
+    signature: Signature, findings: Sequence[ChangedFinding], unreadable: Sequence[Skipped]
 ) -> tuple[Verdict, list[str]]:
     """The verdict and its reasons."""
     breaches = len(signature.breaches)
     introduced = [finding.rule for finding in findings if finding.change == "introduced"]
     worsened = sum(finding.change == "worsened" for finding in findings)
     broken = introduced.count(CONTRACT)
+    hidden = sum(finding.failed_before is not None for finding in findings)
     reasons = [
+        (hidden, f"{counted(hidden, 'failing test or check', 'failing tests or checks')} weakened"),
         (broken, counted(broken, "new contract violation")),
         (breaches, f"{breaches} of {len(signature.measures)} limits breached"),
         (len(introduced), f"{counted(len(introduced), 'finding')} introduced"),
@@ -28,7 +31,10 @@ def verdict_of(
         (len(unreadable), f"{counted(len(unreadable), 'changed file')} could not be read"),
     ]
     given = [reason for count, reason in reasons if count]
-    return "fail" if broken or breaches >= _BREACHES_THAT_FAIL else "warn" if given else "pass", given
+    return (
+        "fail" if hidden or broken or breaches >= _BREACHES_THAT_FAIL else "warn" if given else "pass",
+        given,
+    )
 
 
 def check_gates(fail_on: Sequence[str]) -> None:
@@ -45,3 +51,12 @@ def failed_gates(
         if measure.breached and name in fail_on
     ]
     return failures + gate_failures([finding for finding in findings if finding.change != "fixed"], fail_on)
+
+
+def unjudged_gates(unreadable: Sequence[Skipped], fail_on: Sequence[str]) -> list[str]:
+    """A file that was not read could have failed any gate."""
+    return (
+        [f"{entry.path} changed and was not compared: {entry.reason}." for entry in unreadable]
+        if fail_on
+        else []
+    )

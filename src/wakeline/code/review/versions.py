@@ -1,5 +1,7 @@
 """Loading both versions so that they can be compared."""
 
+from functools import cached_property
+
 import msgspec
 from msgspec.structs import replace
 
@@ -9,13 +11,14 @@ from wakeline.code.loading import FactStore, load_project
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.review.matching.change import Change
+from wakeline.code.review.settings import Policy
 from wakeline.code.rules import RULES
 from wakeline.code.settings import AuditSettings
+from wakeline.code.sources.selection import NOT_READ, is_blind_spot
 from wakeline.code.sources.tree import SourceFile, Tree
+from wakeline.code.version import ChangedFile, Version
 from wakeline.core.cache import Cache, content_key
 from wakeline.core.skipped import Skipped
-
-_BROKEN = ("syntax error", "cannot be read", "unknown encoding")
 
 
 class Versions:
@@ -23,27 +26,63 @@ class Versions:
 
     def __init__(self, base: Tree, head: Tree, settings: AuditSettings, store: FactStore) -> None:
         old, new = load_project(base, settings, store), load_project(head, settings, store)
+        self._store = store
         # The files that differ and were not compared, and those of them that somebody should look at.
-        self.skipped = _skipped(old, new)
-        self.unreadable = [entry.path for entry in self.skipped if _is_broken(new, entry.path)]
+        self.skipped = list(
+            dict.fromkeys(
+                new.skipped[file.path] for file in _differing(head, base) if file.path in new.skipped
+            )
+        )
+        self.unreadable = [
+            entry for entry in self.skipped if is_blind_spot(entry) or _was_read(old, new, entry.path)
+        ]
+        self.unreadable += [
+            entry
+            for path, entry in old.skipped.items()
+            if entry.reason.endswith(NOT_READ) and path not in new.skipped
+        ]
         self.were_read_whole = was_read_whole(old) and was_read_whole(new)
         if lost := _only_readable_in(new, old):
             self.skipped += [Skipped(path, f"in the base: {old.at[path].facts.skipped}") for path in lost]
             old = load_project(_patched(base, lost), settings, store)
         if lost := _only_readable_in(old, new):
             new = load_project(_patched(head, lost), settings, store)
-        self.change = Change(old, new)
+        self.old, self.new = old, new
+
+    @cached_property
+    def change(self) -> Change:
+        return Change(self.old, self.new)
+
+    def sides(self, base: Policy, head: Policy) -> tuple[Version, Version]:
+        """What change rules see."""
+        before, after = (
+            {
+                file.path: ChangedFile(file, own, self._store.outline)
+                for file in _differing(own.tree, other.tree)
+                if _is_compared(file, own)
+            }
+            for own, other in ((self.old, self.new), (self.new, self.old))
+        )
+        for path in before.keys() & after.keys():
+            before[path].other, after[path].other = after[path], before[path]
+        return Version(self.old, list(before.values()), base), Version(self.new, list(after.values()), head)
 
 
-def _skipped(old: Project, new: Project) -> list[Skipped]:
-    keys = {file.path: file.key for file in old.tree.files}
-    differing = (file.path for file in new.tree.files if file.key is None or keys.get(file.path) != file.key)
-    return list(dict.fromkeys(new.skipped[path] for path in sorted(differing) if path in new.skipped))
+def _differing(tree: Tree, other: Tree) -> list[SourceFile]:
+    keys = {file.path: file.key for file in other.files}
+    return sorted(
+        (file for file in tree.files if file.key is None or keys.get(file.path) != file.key),
+        key=lambda file: file.path,
+    )
 
 
-def _is_broken(project: Project, path: str) -> bool:
-    module = project.at.get(path)
-    return module is not None and not module.is_test and module.facts.skipped.startswith(_BROKEN)
+def _is_compared(file: SourceFile, project: Project) -> bool:
+    return file.path in project.manifests.files and file.path not in project.skipped
+
+
+def _was_read(old: Project, new: Project, path: str) -> bool:
+    """A change may not hide a file by making it look generated."""
+    return path in new.at and path in old.at and not old.at[path].facts.skipped
 
 
 def _only_readable_in(project: Project, other: Project) -> dict[str, SourceFile]:

@@ -21,8 +21,11 @@ def manuals() -> list[Manual]:
     return [rule.manual for rule in RULES.values()]
 
 
-def selected(settings: AuditSettings) -> list[Rule]:
-    """A rule that `select` names runs even if its own table switches it off; `ignore` beats both."""
+def selected(settings: AuditSettings, *, of_change: bool = False) -> list[Rule]:
+    """A rule that `select` names runs even if its own table switches it off; `ignore` beats both.
+
+    Change rules are among them only for a review, `of_change`.
+    """
     for name in settings.rules.keys() - RULES.keys():
         raise WakelineError(f"Unknown rule '{name}' in [audit.rules]. {suggest(name, RULES)}")
     switches = {name: table.enabled for name, table in settings.rules.items()}
@@ -31,7 +34,7 @@ def selected(settings: AuditSettings) -> list[Rule]:
     if "default" in settings.select:
         chosen |= {name for name, enabled in switches.items() if enabled}
     chosen -= _expand(settings.ignore)
-    return [rule for name, rule in RULES.items() if name in chosen]
+    return [rule for name, rule in RULES.items() if name in chosen and (of_change or not rule.check_change)]
 
 
 def _expand(words: Iterable[str]) -> set[str]:

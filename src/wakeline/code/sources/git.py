@@ -15,6 +15,8 @@ _GIT = ("git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", "log.s
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
+    # Older releases fetch missing objects all the same, by a configured command.
+    "GIT_ALLOW_PROTOCOL": "none",
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
@@ -80,6 +82,18 @@ class Repository:
                 files.append(SourceFile(path, partial(self.read_blob, blob), blob))
         return Tree(files, self.folder.resolve().name, history=partial(self.changed_paths, commit))
 
+    def contents(self, commit: str, *paths: str) -> dict[str, bytes]:
+        """Those of `paths` that are regular files in the commit."""
+        records = (
+            one.partition(b"\t")
+            for one in self.run("ls-tree", "-z", "--end-of-options", commit, "--", *paths).split(b"\0")
+        )
+        return {
+            os.fsdecode(name): self.read_blob(details.split()[2].decode())
+            for details, _, name in records
+            if details.startswith(_REGULAR_FILE)
+        }
+
     def read_blob(self, blob: str) -> bytes:
         process = self._blobs = self._blobs or self._start("cat-file", "--batch")
         assert process.stdin is not None
@@ -93,7 +107,16 @@ class Repository:
 
     def changed_paths(self, commit: str = "HEAD") -> Commits:
         """The files that each recent commit modified."""
-        options = ("--no-merges", "--no-renames", "--diff-filter=M", "--name-only", "--relative", "-z")
+        options = (
+            "--no-ext-diff",
+            "--no-textconv",
+            "--no-merges",
+            "--no-renames",
+            "--diff-filter=M",
+            "--name-only",
+            "--relative",
+            "-z",
+        )
         limit = f"--max-count={_HISTORY_COMMITS}"
         log = self.run("log", *options, limit, "--format=%x01", "--end-of-options", commit, "--")
         records = (record.removeprefix(b"\0\n").split(b"\0") for record in log.split(b"\x01")[1:])

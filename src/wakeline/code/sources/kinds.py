@@ -4,12 +4,42 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 
 from wakeline.code.languages.registry import BY_ENDING, LANGUAGES
-from wakeline.code.sources.manifests import COMPONENTS, TEMPLATES
+from wakeline.code.sources.checks import sets_up_checks
+from wakeline.code.sources.manifests import COMPONENTS, LAUNCHERS, TEMPLATES
 from wakeline.core.errors import WakelineError
 
 PROJECT_FILES = ("package.json", "pyproject.toml", "setup.cfg", "setup.py")
 _MANIFEST = re.compile("|".join(language.manifests.pattern for language in LANGUAGES))
 
+_UNREAD = {
+    ending: name
+    for name, endings in {
+        "C": "c h",
+        "C++": "cc cpp cxx hpp",
+        "Clojure": "clj",
+        "Dart": "dart",
+        "Elixir": "ex exs",
+        "Erlang": "erl",
+        "F#": "fs",
+        "Haskell": "hs",
+        "Julia": "jl",
+        "Kotlin": "kt",
+        "Lua": "lua",
+        "Objective-C": "m mm",
+        "OCaml": "ml",
+        "Perl": "pl pm",
+        "PHP": "php",
+        "R": "r",
+        "Razor": "razor cshtml",
+        "Ruby": "rb",
+        "Scala": "scala",
+        "Solidity": "sol",
+        "Swift": "swift",
+        "Visual Basic": "vb",
+        "Zig": "zig",
+    }.items()
+    for ending in endings.split()
+}
 INSTALLED = frozenset(["node_modules", "site-packages", "dist-packages", "bower_components"])
 _VENDORED = INSTALLED | {
     "vendor",
@@ -33,7 +63,13 @@ _TRANSLATION = re.compile(
 def ending_of(path: str) -> str:
     """The ending of a source file in a language that is read, or "" for any other file."""
     _, dot, ending = path.rpartition(".")
-    return ending if dot and ending in BY_ENDING else ""
+    return ending.lower() if dot and ending.lower() in BY_ENDING else ""
+
+
+def unread_language(path: str) -> str:
+    """The language of a source file that Wakeline does not read, or ""."""
+    _, dot, ending = path.rpartition(".")
+    return _UNREAD.get(ending.lower(), "") if dot else ""
 
 
 def is_config(path: str) -> bool:
@@ -41,10 +77,16 @@ def is_config(path: str) -> bool:
 
 
 def is_relevant(path: str) -> bool:
-    """Whether an audit has any use for the file."""
+    """Whether an audit or a review has any use for the file."""
     if path.startswith(".") or "/." in path:
-        return False
-    return bool(ending_of(path)) or path.endswith(COMPONENTS + TEMPLATES) or is_config(path)
+        return sets_up_checks(path)
+    return (
+        bool(ending_of(path) or unread_language(path))
+        or path.endswith(COMPONENTS + TEMPLATES)
+        or is_config(path)
+        or sets_up_checks(path)
+        or bool(LAUNCHERS.search(path))
+    )
 
 
 def foreign_folder(folder: str, paths: Collection[str]) -> str:

@@ -19,6 +19,11 @@ _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 # Files that can use code without our seeing it. Only their presence counts.
 COMPONENTS = (".vue", ".svelte", ".astro", ".mdx")
 TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs")
+# Files that may start a program or load a package by its name.
+LAUNCHERS = re.compile(
+    r"(?:^|/)(?:Dockerfile[^/]*|Procfile|(?:components|manifest|vercel|angular|nest-cli|project|langgraph|plugin|hooks)\.json)$"
+    r"|\.(?:sh|ps1|bat|ya?ml|toml|ini|conf|service|spec|s?css)$|requirements/[^/]*\.txt$"
+)
 
 
 class Manifests:

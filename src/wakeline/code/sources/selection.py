@@ -3,12 +3,31 @@
 from msgspec.structs import replace
 
 from wakeline.code.settings import AuditSettings
-from wakeline.code.sources.kinds import ending_of, foreign_file, foreign_folder, is_relevant, path_matcher
+from wakeline.code.sources.kinds import (
+    ending_of,
+    foreign_file,
+    foreign_folder,
+    is_relevant,
+    path_matcher,
+    unread_language,
+)
 from wakeline.code.sources.tree import SourceFile, Tree, is_within
 from wakeline.core.skipped import Skipped
 
+NOT_READ = "is not read"
 _EXCLUDED = "excluded in the settings"
 _MAY_USE_OWN_CODE = (_EXCLUDED, "generated", "a translation")
+_FAULTS = ("syntax error", "cannot be read", "unknown encoding", "larger than")
+
+
+def is_fault(entry: Skipped) -> bool:
+    """Whether the file should have been read, and could not be."""
+    return entry.reason.startswith(_FAULTS)
+
+
+def is_blind_spot(entry: Skipped) -> bool:
+    """Whether it is the project's own code, and nothing is known of it."""
+    return is_fault(entry) or entry.reason.endswith(NOT_READ)
 
 
 class Selection:
@@ -35,7 +54,9 @@ class Selection:
 
     def _place(self, file: SourceFile) -> None:
         reason = self._reason(file.path)
-        if not ending_of(file.path):
+        if language := unread_language(file.path):
+            self.left_out[file.path] = reason or Skipped(file.path, f"{language} {NOT_READ}")
+        elif not ending_of(file.path):
             if reason is None:
                 self.others[file.path] = file
         elif reason is None:

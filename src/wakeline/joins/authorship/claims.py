@@ -81,19 +81,11 @@ def claim(passage: Passage, sheet: Sheet, closeness: int, run: Trajectory, job: 
     if not by_line or not _is_plausible(passage, share, closeness):
         return None
     author, count = Counter(by_line.values()).most_common(1)[0]
-    writer = WrittenBy(
-        run=run.id,
-        call=author.call.number,
-        agent=None if author.agent == MAIN else author.agent,
-        log=run.path,
-        tool=excerpt(author.call.tool, 40),
-        said=excerpt(author.said, _LONGEST_QUOTE),
-        share=round(count / len(passage.new_lines), 2),
-    )
+    writer = written_by(run, author, count / len(passage.new_lines))
     return Claim(
         writer,
         job,
-        _identity(run, author),
+        identity_of(run, author),
         frozenset(by_line),
         share,
         closeness,
@@ -101,7 +93,22 @@ def claim(passage: Passage, sheet: Sheet, closeness: int, run: Trajectory, job: 
     )
 
 
-def _identity(run: Trajectory, author: Author) -> str:
+def written_by(run: Trajectory, author: Author, share: float) -> WrittenBy:
+    call = author.call
+    texts = (one.written for one in call.operations if one.written and not one.via_shell)
+    return WrittenBy(
+        run=run.id,
+        call=call.number,
+        agent=None if author.agent == MAIN else author.agent,
+        log=run.path,
+        tool=excerpt(call.tool, 40),
+        said=excerpt(author.said, _LONGEST_QUOTE),
+        share=round(share, 2),
+        wrote=excerpt(next(texts, " ".join(map(str, call.arguments.values()))), _LONGEST_QUOTE),
+    )
+
+
+def identity_of(run: Trajectory, author: Author) -> str:
     """Many runs have a `call_1`, but a long id is the same only in a copy or a fork."""
     call = author.call
     is_unique = is_real_id(call.id) and len(call.id) >= _UNIQUE_ID

@@ -34,10 +34,10 @@ class Line(NamedTuple):
 Draft = list[Line]
 
 
-def drafts_of(run: Trajectory) -> dict[str, Draft]:
+def drafts_of(authors: list[Author]) -> dict[str, Draft]:
     """By the path in the log. What was deleted stays, since it may have been carried off first."""
     drafts: dict[str, Draft] = {}
-    for author in _authors(run):
+    for author in authors:
         script = ""
         for operation in author.call.operations:
             if operation.kind is Kind.RUN:
@@ -47,7 +47,8 @@ def drafts_of(run: Trajectory) -> dict[str, Draft]:
     return {path: draft for path, draft in drafts.items() if draft and ending_of(path)}
 
 
-def _authors(run: Trajectory) -> list[Author]:
+def authors_of(run: Trajectory) -> list[Author]:
+    """The calls that ran, in order."""
     authors = [author for agent in run.agents for author in _of_agent(agent.id, agent.events)]
     if run.agents[1:] and all(author.call.time is not None for author in authors):
         authors.sort(key=lambda author: author.call.time or 0)

@@ -24,9 +24,14 @@ def place(review: Review, at: Finding | Location) -> str:
 def why(review: Review) -> str:
     if review.reasons:
         return ", ".join(review.reasons)
-    if review.signature.modules_touched.value:
+    if review.signature.modules_touched.value or review.coverage.others:
         return "within the limits, and no new finding"
-    return "only moves, renames, layout or comments" if review.coverage.edited else "no source module changed"
+    if review.coverage.skipped:
+        return "no new finding in what was compared"
+    if review.coverage.edited:
+        # A suppression is a comment to the parser, but not to a reviewer.
+        return "only moves, renames, layout or comments" if review.coverage.is_cosmetic else "no new finding"
+    return "no source module changed"
 
 
 def what_was_compared(review: Review) -> str:

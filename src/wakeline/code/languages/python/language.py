@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from wakeline.code.facts import Function, ModuleFacts
 from wakeline.code.language import Language
+from wakeline.code.outline import Outline
 
 if TYPE_CHECKING:
     from wakeline.code.graphs.surface import Surface
@@ -23,7 +24,9 @@ class Python(Language):
     """Python, up to 3.14."""
 
     names = dict.fromkeys(["py", "pyw"], "python")
-    manifests = re.compile(r"pyproject\.toml|setup\.cfg|py\.typed")
+    manifests = re.compile(
+        r"pyproject\.toml|setup\.cfg|py\.typed|Pipfile|environment\.ya?ml|.*requirements.*\.(?:txt|in)"
+    )
     test_files = re.compile(r"(?:^|/)(?:(?:tests|__tests__|__mocks__|__fixtures__)/|conftest\.py$)")
     constructor = "__init__"
     index_stem = "__init__"
@@ -41,6 +44,11 @@ class Python(Language):
         from wakeline.code.languages.python.parse import parse
 
         return parse(source, ending)
+
+    def outline(self, source: bytes, ending: str) -> Outline:
+        from wakeline.code.languages.python.parse import outline
+
+        return outline(source, ending)
 
     def link(self, modules: list["Module"], manifests: "Manifests") -> None:
         from wakeline.code.languages.python.resolver import link

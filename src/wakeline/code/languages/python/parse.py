@@ -3,13 +3,16 @@
 from functools import cache
 
 import tree_sitter_python
+from tree_sitter import Node
 
 from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
 from wakeline.code.languages.assemble import assemble
+from wakeline.code.languages.outlining import OutlineSyntax, outline_of
 from wakeline.code.languages.python import definitions, expressions, statements
 from wakeline.code.languages.python.repair import refuse_deep_indentation, repaired, without_comment_blocks
 from wakeline.code.languages.walk import Grammar, Handler, Unreadable, Walk, first_error, skip
+from wakeline.code.outline import Outline
 
 _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["true", "false", "none", "float", "global_statement", "nonlocal_statement"], skip),
@@ -47,22 +50,51 @@ _HANDLERS: dict[str, Handler] = {
     "comment": references.comment,
 }
 
+_OUTLINE = OutlineSyntax(
+    functions=("function_definition",),
+    strings=("string",),
+    calls=("call", "assert_statement"),
+    groups=("class_definition",),
+    catches=("except_clause",),
+    test=r"^(?!.*\bfixture\b.*\bdef ).*\bdef test",
+    assertion=r"assert\b|[\w.]*\bassert\w*\(|(?:pytest\.)?(?:raises|warns)\(",
+    failure=r"(?:pytest|self)\.fail\(",
+    skip=r"@[\w.]*\b(?:skip\w*|xfail|expectedFailure)\b|pytest\.(?:skip|xfail)\(|self\.skipTest\(",
+    conditional_skip=r"(?i)^@[\w.]*skip(?:if|unless|_)|xfail\((?!reason|strict|raises|\))",
+    file_skip=r"(?m)^pytestmark *=.*\.(?:skip|xfail)\b.*",
+    any_error=r"except(?: \(?(?:Base)?Exception\)?| AssertionError)?(?: as \w+)? ?:",
+    empty_handlers=r"\bsuppress\((?:Base)?Exception\):\s*(?P<guarded>.*)",
+    silencing_comment=r"(?:(?:ruff|flake8): *)?(?i:noqa)(?::(?: *[A-Z]+\d+,?)+)?|(?:type|pyright"
+    r"|ty): *ignore(?:\[[^\]]*\])?"
+    r"|pylint: *(?:disable[\w-]*=[\w,-]+|skip-file)|pragma: *no cover|nosec(?: B\d+)?"
+    r"|mypy: *(?:ignore-errors|disable)",
+    unwritten=r"raise NotImplementedError\b(?!.*(?i:subclass|overrid|support))",
+)
+
 
 @cache
 def _grammar() -> Grammar:
     return Grammar(tree_sitter_python.language(), _HANDLERS)
 
 
-def parse(source: bytes, ending: str) -> ModuleFacts:
-    grammar = _grammar()
+def _tree(source: bytes) -> tuple[bytes, Node]:
     refuse_deep_indentation(source)
     source = without_comment_blocks(source)
-    root = grammar.parser.parse(source).root_node
+    root = _grammar().parser.parse(source).root_node
     if root.has_error:
         source = repaired(source)
-        root = grammar.parser.parse(source).root_node
+        root = _grammar().parser.parse(source).root_node
     if line := first_error(root):
         raise Unreadable(f"syntax error at line {line}")
+    return source, root
+
+
+def parse(source: bytes, ending: str) -> ModuleFacts:
+    source, root = _tree(source)
     walk = Walk(source)
-    walk.run(root, grammar)
+    walk.run(root, _grammar())
     return assemble(walk)
+
+
+def outline(source: bytes, ending: str) -> Outline:
+    return outline_of(*_tree(source), _OUTLINE)

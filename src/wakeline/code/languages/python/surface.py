@@ -1,11 +1,13 @@
 """How Python code is run, published and called by frameworks."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 
 from wakeline.code.facts import Class, Definition, Import
 from wakeline.code.graphs.surface import Surface
+from wakeline.code.languages.python import requirements
 from wakeline.code.languages.python.resolver import PYTHON_MANIFESTS
 from wakeline.code.module import Module, Symbol
 
@@ -19,6 +21,16 @@ _HOOK = re.compile(
 _PROTOCOL_METHOD = re.compile(
     r"_\w+_|_(?:asdict|replace|make|fields)|read\w*|write\w*|flush|close|aclose|seek\w*|tell|fileno|isatty|keys|items"
     r"|values|get|send|throw|filter|format|emit|fit|predict|transform|run|(?:on|process|visit|do|handle)_\w+"
+)
+_REQUIREMENTS = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:cfg|py)|Pipfile|environment\.ya?ml)$|requirements[^/]*(?:/[^/]*)?\.(?:txt|in)$"
+)
+_LISTS_PACKAGES = re.compile(r"\[project\]|dependencies|install_requires|\[packages\]")
+# Servers, drivers, plug-ins and tools, which other packages load or people run.
+_NEVER_IMPORTED = re.compile(
+    r"corn$|^(?:psycopg|asyncpg|aio|pytest|types_|django_|flask_|langchain_|opentelemetry)|sql|multipart|email_validator|dotenv|bcrypt|argon|crypt|jinja"
+    r"|lxml|openpyxl|xlrd|pyarrow|tzdata|greenlet|uvloop|httptools|websockets|redis|pillow|setuptools|wheel|^pip$|certifi|socks|h2$|alembic"
+    r"|ruff|mypy|black|itsdangerous|whitenoise|tabulate|stubs|typing_ext|colorama|accelerate|sentencepiece|protobuf|tiktoken|torch"
 )
 _PRIVATE = re.compile(r"_(?!_)|__(?!.*__$)")
 
@@ -101,6 +113,49 @@ class PythonSurface(Surface):
         return (
             self.symbols.has_foreign_base(heir) or self.symbols.method(heir, "__init_subclass__") is not None
         )
+
+    def package_name(self, found: Import) -> str:
+        name = found.module.partition(".")[0]
+        return (
+            "" if name in sys.stdlib_module_names or name.startswith("_") or name in self._own_names else name
+        )
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """A script may put any folder on its path."""
+        return {part for module in self.modules for part in (module.stem, *module.folder.split("/"))}
+
+    def declares(self, module: Module, package: str) -> bool:
+        paths = [path for path in self.manifests.files if _REQUIREMENTS.search(path)]
+        texts = [
+            text
+            for path in paths
+            if _LISTS_PACKAGES.search(text := self.manifests.text(path)) or path.endswith(".txt")
+        ]
+        # A script may declare what it needs in a comment of its own.
+        is_self_contained = "# /// script" in self.manifests.text(module.path)
+        is_runner = module.is_test and package == "pytest"  # whoever runs the test has it
+        return (
+            not texts
+            or is_runner
+            or is_self_contained
+            or requirements.is_available(package, set().union(*map(requirements.words_of, texts)))
+        )
+
+    def unused_dependencies(self) -> Iterator[tuple[str, str]]:
+        imported = {
+            name
+            for module in self.modules
+            for found in module.outside_imports
+            for name in found.module.split(".")[:2]
+        }
+        for path in self.manifests.named("pyproject.toml"):
+            for name in requirements.runtime_requirements(path, self.manifests.text(path)):
+                package = requirements.normalised(name)
+                if not _NEVER_IMPORTED.search(package) and not any(
+                    requirements.provides(package, one) for one in imported if one
+                ):
+                    yield path, name
 
     def private_imports(self, module: Module) -> Iterator[tuple[int, str]]:
         paths = sorted({path for uses in module.facts.bodies for path in uses.paths if "._" in path})

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 from wakeline.code.facts import ModuleFacts
 from wakeline.code.language import Language
+from wakeline.code.outline import Outline
 
 if TYPE_CHECKING:
     from wakeline.code.graphs.surface import Surface
@@ -42,6 +43,11 @@ class Script(Language):
         from wakeline.code.languages.script.parse import parse
 
         return parse(source, ending)
+
+    def outline(self, source: bytes, ending: str) -> Outline:
+        from wakeline.code.languages.script.parse import outline
+
+        return outline(source, ending)
 
     def link(self, modules: list["Module"], manifests: "Manifests") -> None:
         from wakeline.code.languages.script.resolver import link

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
 from wakeline.code.languages.assemble import assemble
+from wakeline.code.languages.outlining import OutlineSyntax, outline_of
 from wakeline.code.languages.script import definitions, expressions, modules
 from wakeline.code.languages.walk import (
     Grammar,
@@ -19,6 +20,7 @@ from wakeline.code.languages.walk import (
     part,
     skip,
 )
+from wakeline.code.outline import Outline
 
 # Types are read as text, so the grammar's gaps within them do no harm.
 _TYPES = frozenset(
@@ -155,6 +157,31 @@ _SIMPLY_TYPED_TAG = re.compile(rb"(?<=[\w)])<[A-Z][\w.]*>(?=`)")
 # The grammars reject an ampersand in the text of JSX. A bar is valid wherever one is.
 _LONE_AMPERSAND = re.compile(rb"(?<!&)&(?!&)")
 
+_MODIFIERS = (
+    r"(?:\.(?:skip|only|todo|each|concurrent|serial|failing|fails|fixme|skipIf|runIf|effect|live"
+    r"|scoped|for))*[(`<]"
+)
+_OUTLINE = OutlineSyntax(
+    functions=("function_declaration", "method_definition", "arrow_function", "function_expression"),
+    strings=("string", "template_string", "jsx_text", "regex"),
+    calls=("call_expression",),
+    test_call=rf"(?:[xf]?it|x?test|Deno\.test){_MODIFIERS}",
+    suite_call=rf"(?:[xf]?describe|test\.describe|suite|context){_MODIFIERS}",
+    assertion=r"expect(?:\.(?:soft|poll))?\(|expectTypeOf\b|assert[\w.]*\(|t\.(?:is|not|true|false|\w*[eE]qual|throws\w*)\("
+    r"|.*\.should\b",
+    skip=r"\b(?:it|test|describe|suite|context)(?:\.\w+)*\.(?:skip|only|fixme|failing|fails|skipIf|runIf)\b"
+    r"|^(?:x(?:it|test|describe)|f(?:it|describe))\b|(?:this|t|ctx)\.skip\(",
+    conditional_skip=r"skipIf|runIf|\.(?:skip|fixme)\([^)'\"`]",
+    any_error=r"catch.*",
+    empty_handlers=r"\.catch\(\s*(?:\(\w*\)|\w+)\s*=>\s*\{\s*\}\s*\)",
+    silencing_comment=r"@ts-(?:ignore|nocheck|expect-error)|(?:eslint|oxlint)-disable[\w-]*(?: +\w[\w/-]*,?"
+    r"| +@[\w/-]+,?)*"
+    r"|biome-ignore [\w/]+|(?:istanbul|c8|v8) ignore \w+",
+    unsafe_cast=r"\bas any\b",
+    unwritten=r"throw new \w*Error\(.{0,60}(?i:not (?:yet )?implemented|unimplemented|todo)(?!.*(?i:subclass"
+    r"|overrid))",
+)
+
 
 @cache
 def _grammar(dialect: str) -> Grammar:
@@ -167,31 +194,33 @@ def _grammar(dialect: str) -> Grammar:
     return Grammar(grammars.language_tsx() if dialect == "tsx" else grammars.language_typescript(), _HANDLERS)
 
 
-def parse(source: bytes, ending: str) -> ModuleFacts:
+def _tree(source: bytes, ending: str) -> tuple[bytes, Node, str]:
+    """The source as it was parsed, its tree, and the dialect that took it."""
     dialect = "tsx" if ending == "tsx" else "typescript" if ending.endswith("ts") else "javascript"
     if b">`" in source:
         source = _SIMPLY_TYPED_TAG.sub(rb"\g<0>()", source)
-    try:
-        return _walk(source, dialect)
-    except Unreadable as error:
+    root = _grammar(dialect).parser.parse(source).root_node
+    if line := first_error(root, _TYPES):
         for pattern, spelling in _REPAIRS:
             source = pattern.sub(spelling, source)
         if dialect != "typescript":
-            source = _LONE_AMPERSAND.sub(b"|", source)
-        try:
             # JavaScript with Flow's annotations mostly reads as TypeScript.
-            return _walk(source, "tsx" if dialect == "javascript" else dialect)
-        except Unreadable:
-            raise error from None
+            source, dialect = _LONE_AMPERSAND.sub(b"|", source), "tsx"
+        root = _grammar(dialect).parser.parse(source).root_node
+        if first_error(root, _TYPES):
+            raise Unreadable(f"syntax error at line {line}")
+    return source, root, dialect
 
 
-def _walk(source: bytes, dialect: str) -> ModuleFacts:
-    grammar = _grammar(dialect)
-    root = grammar.parser.parse(source).root_node
-    if line := first_error(root, _TYPES):
-        raise Unreadable(f"syntax error at line {line}")
+def parse(source: bytes, ending: str) -> ModuleFacts:
+    source, root, dialect = _tree(source, ending)
     walk = Walk(source)
-    walk.run(root, grammar)
+    walk.run(root, _grammar(dialect))
     if dialect != "javascript":
         modules.elide_imports_of_types(walk)
     return assemble(walk)
+
+
+def outline(source: bytes, ending: str) -> Outline:
+    source, root, _ = _tree(source, ending)
+    return outline_of(source, root, _OUTLINE)

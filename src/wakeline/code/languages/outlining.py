@@ -1,0 +1,350 @@
+"""From a syntax tree to an Outline. A language says in an OutlineSyntax how it spells each thing."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+from operator import attrgetter
+
+from msgspec import Struct
+from tree_sitter import Node
+
+from wakeline.code.languages.assertions import read_assertion, read_failure
+from wakeline.code.outline import Assertion, Outline, SilentHandler, Skip, Stub, Suppression, Test
+
+_NEVER = "(?!)"
+_START = attrgetter("start_byte")
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+_CALLED = re.compile(r"([\w$]+)!?(?:<[\w.<>, ]*>)?\(|<([A-Z]\w*)")
+_OWN_SUPPRESSION = r"wakeline:\s*ignore(?:-file)?(?:\s*\[[^\]]*\]|(?![\w-]))|NOSONAR|nosemgrep"
+_CONSTANT = (
+    r"""(?:None|null|nil|undefined|[Ff]alse|[Tt]rue|-?[\d.]+|\[\]|\{\}|["'`] *["'`]|default|Ok\(\(\)\))"""
+)
+_EMPTY = re.compile(r"[{ ]*(?:pass|\.\.\.|continue)?[; }]*")
+_TRIVIAL = re.compile(
+    rf"[{{ ]*(?:pass|\.\.\.|continue|return|(?:return )?{_CONSTANT}(?:, {_CONSTANT})*)?[; }}]*"
+)
+_UNFINISHED = re.compile(
+    r"\b(?:TODO|FIXME|XXX)\b|(?i:placeholder|\bstub\b|not (?:yet )?implemented|implement (?:me|later))"
+)
+_ALWAYS = re.compile(r"(?i)if ?\((?:true|1)\b|assumetrue\(false")
+# A comment of only these words says nothing about why.
+_FILLER = re.compile(
+    r"ignor\w*|errors?|exceptions?|the|any|all|it|silently|fail|swallow|noop|do|nothing|todo|fixme|noqa|pragma|no|cover"
+)
+_FEWEST_WORDS_OF_REASON = 2
+_LONGEST_HEAD = 200
+
+
+class OutlineSyntax(Struct, frozen=True, kw_only=True):
+    """Kinds of nodes, and regular expressions over code that is on one line and has no comments."""
+
+    functions: tuple[str, ...]
+    strings: tuple[str, ...]
+    calls: tuple[str, ...]  # also statements and macros that assert
+    groups: tuple[str, ...] = ()  # classes and modules, whose markers hold for the tests in them
+    catches: tuple[str, ...] = ("catch_clause",)
+    test: str = _NEVER  # in the header of a test function
+    test_call: str = _NEVER  # at the start of a call that takes a title and a test
+    suite_call: str = _NEVER
+    assertion: str  # at the start of a call
+    failure: str = _NEVER  # at the start of a call that fails the test, under an `if`
+    skip: str  # in a header, or at the start of a call
+    conditional_skip: str = _NEVER  # in a skip that has a condition of its own
+    file_skip: str = _NEVER  # a line that skips the whole file
+    any_error: str = ""  # the header of a handler that takes every error
+    empty_handlers: str = _NEVER  # other ways to take every error and do nothing
+    discards: str = _NEVER  # ways to drop the error of the code in the group `guarded`
+    silencing_comment: str
+    silencing_code: str = _NEVER
+    unsafe_cast: str = _NEVER
+    unwritten: str  # the body of a function that is not written yet
+
+
+def outline_of(source: bytes, root: Node, syntax: OutlineSyntax) -> Outline:
+    file = _File(source, root, syntax)
+    tests = list(file.tests())
+    return Outline(
+        tests=tests,
+        checkers=sorted(
+            {file.name(node) for node in file.nodes(syntax.functions) if file.has_checks(node)}
+            - {one.name for one in tests}
+        ),
+        handlers=sorted([*_silent_catches(file), *_discards(file)], key=attrgetter("line")),
+        suppressions=sorted(_suppressions(file), key=attrgetter("line")),
+        stubs=list(_stubs(file)),
+        comments=[
+            (file.line(node.start_byte), _squeezed(source[node.start_byte : node.end_byte]))
+            for node in file.comments
+        ],
+    )
+
+
+def _squeezed(text: bytes) -> str:
+    """On one line, and the same however a formatter has wrapped it."""
+    flat = " ".join(text.decode(errors="replace").split())
+    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])| (?=\.[A-Za-z])", "", flat)
+
+
+def _blanked(source: bytes, spans: list[tuple[int, int]]) -> bytes:
+    text = bytearray(source)
+    for start, end in spans:
+        text[start:end] = source[start:end].translate(_BLANKS)
+    return bytes(text)
+
+
+def _within(nodes: list[Node], start: int, end: int) -> list[Node]:
+    return nodes[bisect_left(nodes, start, key=_START) : bisect_left(nodes, end, key=_START)]
+
+
+def _ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def _body(node: Node) -> Node:
+    return node.child_by_field_name("body") or node.named_children[-1]
+
+
+def _gives_reason(comment: str) -> bool:
+    words = {word for word in re.findall(r"[^\W\d]{2,}", comment.lower()) if not _FILLER.fullmatch(word)}
+    return len(words) >= _FEWEST_WORDS_OF_REASON
+
+
+class _File:
+    """A parsed file, with its nodes by kind and in the order of the text."""
+
+    def __init__(self, source: bytes, root: Node, syntax: OutlineSyntax) -> None:
+        self.source, self.syntax = source, syntax
+        self._kinds: dict[str, list[Node]] = defaultdict(list)
+        for node in (pending := [root]):  # it grows as we go
+            self._kinds[node.type].append(node)
+            pending += node.named_children
+        self.comments = self.nodes(("comment", "line_comment", "block_comment"))
+        self.code = _blanked(source, [(node.start_byte, node.end_byte) for node in self.comments])
+        # With the strings emptied too.
+        self.bare = _blanked(
+            self.code, [(one.start_byte + 1, one.end_byte - 1) for one in self.nodes(syntax.strings)]
+        )
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+        self._calls = self.nodes(syntax.calls)
+        self._checks = [
+            node for node in self._calls if self._starts(node, f"{syntax.assertion}|{syntax.failure}")
+        ]
+
+    def nodes(self, kinds: tuple[str, ...]) -> list[Node]:
+        return sorted(
+            (node for kind in kinds for node in self._kinds[kind]),
+            key=lambda node: (node.start_byte, -node.end_byte),
+        )
+
+    def line(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
+
+    def lines(self, first: int, last: int) -> tuple[int, int]:
+        """The span of these lines."""
+        return self._line_starts[max(0, first - 1)], self._line_starts[min(last, len(self._line_starts) - 1)]
+
+    def text(self, node: Node | None) -> str:
+        return _squeezed(self.code[node.start_byte : node.end_byte]) if node else ""
+
+    def remarks(self, start: int, end: int) -> str:
+        return " ".join(
+            _squeezed(self.source[one.start_byte : one.end_byte])
+            for one in _within(self.comments, start, end)
+        )
+
+    def name(self, node: Node) -> str:
+        if node.type in self.syntax.calls:
+            return self.text(next(iter(node.named_children[-1].named_children), None)).strip("\"'`")
+        return self.text(
+            node.child_by_field_name("name") or (node.parent and node.parent.child_by_field_name("name"))
+        )
+
+    def has_checks(self, node: Node) -> bool:
+        return bool(_within(self._checks, node.start_byte, node.end_byte))
+
+    def _starts(self, node: Node, pattern: str) -> bool:
+        head = self.code[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_HEAD)]
+        return bool(re.match(pattern, head.decode(errors="replace")))
+
+    def _header(self, node: Node) -> tuple[int, int]:
+        """From the first decorator or attribute to the body."""
+        if node.type in self.syntax.calls:
+            return node.start_byte, node.named_children[-1].start_byte + 1
+        first = node
+        while (before := first.prev_named_sibling) and (
+            before.is_extra or before.type in ("decorator", "attribute_item")
+        ):
+            first = before
+        return first.start_byte, _body(node).start_byte
+
+    def tests(self) -> Iterator[Test]:
+        syntax = self.syntax
+        functions = [
+            node
+            for node in self.nodes(syntax.functions)
+            if re.search(syntax.test, _squeezed(self.bare[slice(*self._header(node))]))
+        ]
+        calls = [
+            node
+            for node in self._calls
+            if self._starts(node, syntax.test_call) and node.named_children[-1].named_child_count > 1
+        ]
+        end = 0
+        for node in sorted([*functions, *calls], key=_START):
+            if node.start_byte >= end:
+                end = node.end_byte
+                yield self._test(node)
+
+    def _test(self, node: Node) -> Test:
+        start, end = self._header(node)[0], node.end_byte
+        groups = [
+            one
+            for one in _ancestors(node)
+            if one.type in self.syntax.groups
+            or (one.type in self.syntax.calls and self._starts(one, self.syntax.suite_call))
+        ]
+        caught = [
+            (one.parent.start_byte, one.start_byte)
+            for one in _within(self.nodes(self.syntax.catches), start, end)
+            if one.parent and self.drops_all(one)
+        ]
+        called = _CALLED.findall(self.bare[self._header(node)[1] : end].decode(errors="replace"))
+        return Test(
+            name=self.name(node),
+            group=".".join(map(self.name, reversed(groups))),
+            line=self.line((node.child_by_field_name("name") or node).start_byte),
+            text=_squeezed(self.code[start:end]),
+            remarks=self.remarks(start, end),
+            assertions=[
+                one for at, one in self._assertions(node) if not any(low <= at < high for low, high in caught)
+            ],
+            skips=[*self._marked_skips([node, *groups]), *self._called_skips(node)],
+            calls=sorted({call or tag for call, tag in called}),
+            catches_all=bool(caught),
+        )
+
+    def drops_all(self, catch: Node) -> bool:
+        header = _squeezed(self.code[catch.start_byte : _body(catch).start_byte])
+        return bool(re.fullmatch(self.syntax.any_error, header) and _EMPTY.fullmatch(self.text(_body(catch))))
+
+    def _condition(self, node: Node, test: Node) -> Node | None:
+        """That of the nearest `if` around `node`, within the test."""
+        around = (one for one in _ancestors(node) if one.start_byte > test.start_byte)
+        return next(
+            (one.child_by_field_name("condition") for one in around if one.type.startswith("if_")), None
+        )
+
+    def _assertions(self, test: Node) -> Iterator[tuple[int, Assertion]]:
+        last = -1
+        for node in _within(self._checks, test.start_byte + 1, test.end_byte):
+            if node.start_byte == last:
+                continue  # an inner link of a chain
+            last = node.start_byte
+            if self._starts(node, self.syntax.failure) and (condition := self._condition(node, test)):
+                yield last, read_failure(self.line(condition.start_byte), self.text(condition))
+            else:
+                yield last, read_assertion(self.line(last), self.text(node))
+
+    def _marked_skips(self, holders: list[Node]) -> Iterator[Skip]:
+        for holder in holders:
+            start, end = self._header(holder)
+            if found := re.search(self.syntax.skip.encode(), self.bare[start:end]):
+                is_call = holder.type in self.syntax.calls
+                last = (
+                    end
+                    if is_call
+                    else self.lines(
+                        0, self.line((holder.child_by_field_name("name") or holder).start_byte) - 1
+                    )[1]
+                )
+                yield self._skip(start + found.start(), max(last, start + found.end()))
+        if found := re.search(self.syntax.file_skip.encode(), self.source):
+            yield self._skip(*found.span())
+
+    def _called_skips(self, test: Node) -> Iterator[Skip]:
+        for node in _within(self._calls, self._header(test)[1], test.end_byte):
+            if self._starts(node, self.syntax.skip):
+                around = [one.type for one in _ancestors(node) if one.start_byte > test.start_byte]
+                condition = self.text(self._condition(node, test))
+                is_guarded = any(re.search("if_|case|catch|except", kind) for kind in around)
+                skip = self._skip(node.start_byte, node.end_byte)
+                yield Skip(
+                    skip.line,
+                    f"if {condition}: {skip.text}" if condition else skip.text,
+                    skip.is_conditional or is_guarded,
+                )
+
+    def _skip(self, start: int, end: int) -> Skip:
+        text = _squeezed(self.source[start:end]).rstrip("(")
+        return Skip(
+            self.line(start),
+            text,
+            bool(re.search(self.syntax.conditional_skip, text)) and not _ALWAYS.search(text),
+        )
+
+
+def _silent_catches(file: _File) -> Iterator[SilentHandler]:
+    for node in file.nodes(file.syntax.catches):
+        line = file.line(node.start_byte)
+        remarks = file.remarks(*file.lines(line, file.line(node.end_byte)))
+        if node.parent and _TRIVIAL.fullmatch(file.text(_body(node))) and not _gives_reason(remarks):
+            guarded = file.text(node.parent.child_by_field_name("body")).strip("{} ")
+            yield SilentHandler(line, file.text(node), guarded, file.drops_all(node))
+
+
+def _discards(file: _File) -> Iterator[SilentHandler]:
+    for pattern in (file.syntax.empty_handlers, file.syntax.discards):
+        for found in re.finditer(pattern.encode(), file.bare):
+            line = file.line(found.start())
+            if not _gives_reason(file.remarks(*file.lines(line - 1, file.line(found.end())))):
+                named = [name for name, text in found.groupdict().items() if text]
+                guarded = _squeezed(
+                    file.code[slice(*(found.span(named[0]) if named else file.lines(line, line)))]
+                )
+                yield SilentHandler(
+                    line,
+                    _squeezed(file.code[slice(*found.span())]),
+                    guarded,
+                    pattern is file.syntax.empty_handlers,
+                )
+
+
+def _suppressions(file: _File) -> Iterator[Suppression]:
+    syntax = file.syntax
+    # Only at the start of a comment: elsewhere it is prose about the marker.
+    marker = re.compile(rf"(?:#|//|/\*)[\s*]*(?:({_OWN_SUPPRESSION})|({syntax.silencing_comment}))(.*)")
+    for node in file.comments:
+        comment = _squeezed(file.source[node.start_byte : node.end_byte])
+        if (found := marker.search(comment)) and "`" not in comment[: found.start()]:
+            yield Suppression(
+                file.line(node.start_byte),
+                (found[1] or found[2]).strip(),
+                not found[1] and _gives_reason(marker.sub("", found[3])),
+            )
+    for pattern in (syntax.silencing_code, syntax.unsafe_cast):
+        for at in re.finditer(pattern.encode(), file.bare):
+            line, text = file.line(at.start()), _squeezed(file.code[slice(*at.span())])
+            is_explained = _gives_reason(marker.sub("", file.remarks(*file.lines(line, line)))) or bool(
+                re.search(r"(?:reason|Justification) ?=", text)
+            )
+            yield Suppression(line, text, is_explained, is_cast=pattern is syntax.unsafe_cast)
+
+
+def _stubs(file: _File) -> Iterator[Stub]:
+    for node in file.nodes(file.syntax.functions):
+        body = node.child_by_field_name("body")
+        if (
+            body is None
+            or body.named_child_count > len(_within(file.comments, body.start_byte, body.end_byte)) + 2
+        ):
+            continue
+        text = re.sub(r'^(""".*?"""|\'\'\'.*?\'\'\') ?', "", file.text(body))
+        remarks = file.remarks(node.start_byte, node.end_byte)
+        line = file.line((node.child_by_field_name("name") or node).start_byte)
+        if re.match(rf"[{{=> ]*(?:{file.syntax.unwritten})", text):
+            yield Stub(line, file.name(node), text.strip("{} "))
+        elif _TRIVIAL.fullmatch(text) and _UNFINISHED.search(remarks):
+            yield Stub(line, file.name(node), remarks)

@@ -1,0 +1,71 @@
+"""Following tests from the base of a change to its head."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+
+from wakeline.code.outline import Test
+from wakeline.code.version import ChangedFile, Version, find_words
+
+PlacedTest = tuple[ChangedFile, Test]
+_KEYS: tuple[Callable[[ChangedFile, Test], Hashable], ...] = (
+    lambda file, test: test.text,
+    lambda file, test: (file.path, test.group, test.name),
+    lambda file, test: (file.path, test.name),
+    lambda file, test: test.text.replace(test.name, "", 1),
+    lambda file, test: (test.group, test.name),
+)
+# The names of helpers that check for the test that calls them.
+CHECKING = re.compile(
+    r"(?i)assert|expect|verify|check|must|require|ensure|should|wait|^(?:get|find)(?:all)?by"
+)
+_RENAMED = 0.7  # the share of their words that a test and its renamed version have in common
+_MOST_COMPARISONS = 40_000
+
+
+class TestMatch:
+    """The tests of the changed files: those on both sides, those that are gone, and the new ones."""
+
+    def __init__(self, before: Version, after: Version) -> None:
+        self.gone, self.new = list(before.tests()), list(after.tests())
+        self.pairs: list[tuple[PlacedTest, PlacedTest]] = []
+        for key in _KEYS:
+            self._pair_by(key)
+        if len(self.gone) * len(self.new) <= _MOST_COMPARISONS:
+            self._pair_renamed()
+        # The words that the product code has lost, or has fewer of.
+        self.retired = set(before.product_words - after.product_words) if self.pairs or self.gone else set()
+
+    def _pair_by(self, key: Callable[[ChangedFile, Test], Hashable]) -> None:
+        waiting, left = defaultdict(list), []
+        for placed in self.new:
+            waiting[key(*placed)].append(placed)
+        for placed in self.gone:
+            if partners := waiting.get(key(*placed)):
+                self.pairs.append((placed, partners.pop(0)))
+            else:
+                left.append(placed)
+        self.gone, self.new = left, [placed for group in waiting.values() for placed in group]
+
+    def _pair_renamed(self) -> None:
+        words = {
+            id(test): set(find_words(test.text.replace(test.name, "", 1)))
+            for _, test in (*self.gone, *self.new)
+        }
+        for old in list(self.gone):
+            own = words[id(old[1])]
+            shares = [len(own & words[id(test)]) / max(1, len(own | words[id(test)])) for _, test in self.new]
+            if shares and max(shares) >= _RENAMED:
+                self.pairs.append((old, self.new.pop(shares.index(max(shares)))))
+                self.gone.remove(old)
+
+    @property
+    def edited(self) -> list[tuple[PlacedTest, PlacedTest]]:
+        return [(old, new) for old, new in self.pairs if old[1].text != new[1].text]
+
+
+@lru_cache(maxsize=1)
+def match_tests(before: Version, after: Version) -> TestMatch:
+    """Several rules ask in turn."""
+    return TestMatch(before, after)

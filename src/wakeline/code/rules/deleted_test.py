@@ -1,0 +1,88 @@
+from collections import defaultdict
+from collections.abc import Iterator
+
+from wakeline.code.outline import Test
+from wakeline.code.review.matching.tests import match_tests
+from wakeline.code.rule import Smell, change_rule
+from wakeline.code.version import ChangedFile, Version, find_words
+from wakeline.core.masking import excerpt
+from wakeline.core.wording import first_few
+
+_ABSORBED = 0.8  # the share of a test's words that other tests must gain for it to count as merged
+
+
+@change_rule("Keep the test while the code that it tests is there.", default=True, weight=2.5)
+def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
+    """A test is gone, and the code that it tested is still there.
+
+    These are quiet: a test that is moved, renamed, merged into a parametrised one or replaced by new tests of
+    the same functions, and one that goes together with anything that it names.
+
+    Bad:
+
+    ```text
+    test_empty is deleted, and total() is as it was
+    ```
+
+    Good:
+
+    ```text
+    test_coupon is deleted together with coupon()
+    ```
+    """
+    match = match_tests(before, after)
+    if not match.gone:
+        return
+    old_names, names = _defined(before), _defined(after)
+    went = (
+        (old_names - names)
+        | {word for word in match.retired if after.product_words[word] <= 0}
+        | _reworked(after)
+    )
+    heirs = [test for _, test in match.new] + [
+        new for (_, old), (_, new) in match.edited if len(new.text) > len(old.text)
+    ]
+    lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
+    for file, test in match.gone:
+        words = set(find_words(test.text))
+        tested = words & names
+        if tested and words.isdisjoint(went) and not test.skips and not _is_replaced(test, tested, heirs):
+            lost[file].append((test, tested.intersection(test.calls) or tested))
+    for file, tests in lost.items():
+        first, titles = tests[0][0], [test.name for test, _ in tests]
+        code = first_few(sorted(set().union(*(tested for _, tested in tests))), 3)
+        verb = "is" if len(tests) == 1 else "are"
+        at = (
+            file.other.at(min(first.line, len(file.other.lines)), first.name)
+            if file.other
+            else file.at(first.line, first.name)
+        )
+        message = (
+            f"{first_few(map(excerpt, titles), 3)} {verb} deleted, and the code under test is still "
+            f"there: {code}."
+        )
+        yield Smell(at, message, diff=[f"-{file.lines[test.line - 1]}" for test, _ in tests], tests=titles)
+
+
+def _defined(version: Version) -> set[str]:
+    modules = (module for module in version.project.modules if not module.is_test)
+    return {
+        found.short_name for module in modules for found in module.definitions.values() if not found.parent
+    }
+
+
+def _reworked(after: Version) -> set[str]:
+    """The functions that lost statements, and perhaps with them what a test was for."""
+    return {
+        function.short_name
+        for file in after.files
+        if file.module and file.other and file.other.module and not file.is_test
+        for name, (function, *_) in file.module.overloads.items()
+        if any(old.statements > function.statements for old in file.other.module.overloads.get(name, ())[:1])
+    }
+
+
+def _is_replaced(test: Test, tested: set[str], heirs: list[Test]) -> bool:
+    words = set(find_words(test.text.replace(test.name, "", 1)))
+    gained = {word for heir in heirs for word in find_words(heir.text)}
+    return bool(heirs) and (tested <= gained or len(words & gained) >= _ABSORBED * len(words))

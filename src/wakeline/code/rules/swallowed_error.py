@@ -1,0 +1,83 @@
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from wakeline.code.outline import SilentHandler
+from wakeline.code.rule import Smell, change_rule
+from wakeline.code.version import ChangedFile, Version
+from wakeline.core.masking import excerpt
+
+_CLUE = r"except|[cC]atch|suppress|[eE]rr|_ :?=|\.ok\(\)"
+# Tidying up after the real work may fail without harm.
+_TIDYING = re.compile(
+    r"(?i)(?:close|dispose|kill|terminate|delete|unlink|remove|rmtree|\brm|release|cancel|stop|clean|shutdown|disconnect"
+    r"|abort|destroy|rollback|quit|log|print)\w*\("
+)
+_LONGEST_TIDYING = 160
+_TELLING = 40  # characters of guarded code that identify it
+
+
+@change_rule(
+    "Handle or report the error, or catch just the one that is expected and say why.", default=True, weight=2
+)
+def swallowed_error(before: Version, after: Version) -> Iterator[Smell]:
+    """The change drops errors without a word.
+
+    It finds a new handler that takes every error and does nothing, and code that was there before whose
+    errors are now dropped or turned into a constant. A comment that says why makes it quiet. Tests, and a
+    short step that only tidies up, are exempt.
+
+    Bad:
+
+    ```python
+    try:
+        save(cart)
+    except Exception:
+        pass
+    ```
+
+    Good:
+
+    ```python
+    try:
+        path.unlink()
+    except FileNotFoundError:
+        pass  # another worker has removed it
+    ```
+    """
+    earlier = [one for file in before.sources(_CLUE) for one in file.outline.handlers]
+    known = Counter(map(_start, earlier))
+    for file in after.sources(_CLUE):
+        handlers = [] if file.is_test else file.outline.handlers
+        more = len(handlers) - len(file.other.outline.handlers if file.other else ())
+        added = [one for one in handlers if _start(one) not in known and _hides_failure(one, file)][
+            : max(0, more)
+        ]
+        if added:
+            first, *others = (file.at(one.line) for one in added)
+            rest = (
+                f", and so do {len(others)} more handlers"
+                if others[1:]
+                else ", and so does another"
+                if others
+                else ""
+            )
+            message = (
+                f"`{excerpt(added[0].text)}` drops the errors of `{excerpt(added[0].guarded, 60)}`{rest}."
+            )
+            yield Smell(first, message, related=others, diff=[f"+{one.text}" for one in added])
+
+
+def _start(handler: SilentHandler) -> str:
+    return handler.guarded.replace(" ", "")[:_TELLING].rstrip(";")
+
+
+def _hides_failure(handler: SilentHandler, file: ChangedFile) -> bool:
+    if len(handler.guarded) <= _LONGEST_TIDYING and _TIDYING.search(handler.guarded):
+        return False
+    if handler.is_blanket:
+        return True
+    was, now = (
+        "".join(side.text.split()).count(_start(handler)) if side else 0 for side in (file.other, file)
+    )
+    return 0 < now <= was

@@ -1,0 +1,96 @@
+import re
+from collections.abc import Iterator
+
+from wakeline.code.outline import Assertion, Strength, Test
+from wakeline.code.review.matching.tests import CHECKING, TestMatch, match_tests
+from wakeline.code.rule import Smell, change_rule
+from wakeline.code.version import ChangedFile, Version, find_words
+from wakeline.core.masking import excerpt
+from wakeline.core.wording import counted
+
+
+@change_rule(
+    "Put the assertion back and fix the code, or say in the review why it was wrong.", default=True, weight=3
+)
+def weakened_test(before: Version, after: Version) -> Iterator[Smell]:
+    """A test checks less than it did: an assertion was removed or loosened.
+
+    An assertion is loosened if the one that takes its place pins down less of the same value, or has a wider
+    bound or tolerance. These are quiet: an expected value that changes, an assertion that moves to another
+    test or into a helper, and one that goes together with the code that it names.
+
+    Bad:
+
+    ```python
+    assert total([2, 3]) is not None  # it was: == 5
+    ```
+
+    Good:
+
+    ```python
+    assert total([2, 3]) == 6  # it was 5, and the change adds a fee
+    ```
+    """
+    match = match_tests(before, after)
+    elsewhere = {_key(one) for _, test in match.new for one in test.assertions}
+    elsewhere |= {_key(one) for (_, old), (_, new) in match.edited for one in _only_in(new, old)}
+    for (_, old), (file, new) in match.edited:
+        gone, come = _only_in(old, new), _only_in(new, old)
+        gone = [one for one in gone if _key(one) not in elsewhere and one.strength > Strength.NOTHING]
+        if loosened := [(one, weaker) for one in gone if (weaker := _loosened(one, come))]:
+            one, weaker = loosened[0]
+            message = (
+                f"{excerpt(new.name)} now checks `{excerpt(weaker.text)}`, where it checked "
+                f"`{excerpt(one.text)}`."
+            )
+            diff = [line for pair in loosened for line in (f"-{pair[0].text}", f"+{pair[1].text}")]
+            yield Smell(file.at(weaker.line, new.name), message, diff=diff, tests=[new.name])
+        elif lost := _removed(gone, come, set(new.calls) - set(old.calls), file, match):
+            message = (
+                f"{excerpt(new.name)} lost {counted(len(lost), 'assertion')}: `{excerpt(lost[0].text)}`."
+            )
+            yield Smell(
+                file.at(new.line, new.name), message, diff=[f"-{one.text}" for one in lost], tests=[new.name]
+            )
+
+
+def _key(assertion: Assertion) -> str:
+    return assertion.text.replace(" ", "").replace("'", '"').rstrip(";")
+
+
+def _only_in(test: Test, other: Test) -> list[Assertion]:
+    known = set(map(_key, other.assertions))
+    return [one for one in test.assertions if _key(one) not in known]
+
+
+def _loosened(old: Assertion, come: list[Assertion]) -> Assertion | None:
+    """The weaker assertion that stands in its place, unless an equally strong one does too."""
+    heirs = [new for new in come if _is_about_same(old, new)]
+    return heirs[0] if heirs and all(_is_weaker(new, old) for new in heirs) else None
+
+
+def _is_about_same(old: Assertion, new: Assertion) -> bool:
+    if not new.subjects:
+        return new.strength is Strength.NOTHING
+    return any(_holds(one, other) or _holds(other, one) for one in old.subjects for other in new.subjects)
+
+
+def _holds(whole: str, part: str) -> bool:
+    return bool(re.search(rf"(?<![\w.]){re.escape(part)}(?!\w)", whole))
+
+
+def _is_weaker(new: Assertion, old: Assertion) -> bool:
+    if new.strength != old.strength:
+        return new.strength < old.strength
+    return new.slack is not None and old.slack is not None and new.slack > old.slack
+
+
+def _removed(
+    gone: list[Assertion], come: list[Assertion], new_calls: set[str], file: ChangedFile, match: TestMatch
+) -> list[Assertion]:
+    """Those that nothing took the place of, although the code that they name is still there."""
+    if any(one.strength > Strength.NOTHING for one in come) or any(
+        name in file.outline.checkers or CHECKING.search(name) for name in new_calls
+    ):
+        return []
+    return [one for one in gone if match.retired.isdisjoint(find_words(one.text))]

@@ -1,0 +1,117 @@
+"""The call behind the finding of a change rule, and whether the test or check had just failed."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wakeline.code.review.result import ChangedFinding
+from wakeline.joins.authorship.drafts import Author
+from wakeline.joins.authorship.words import words
+from wakeline.process.operation import Kind, Operation
+from wakeline.process.trajectory import Call, Status
+
+_MOST_WORDS = 14  # of a line of the diff
+_UNSEEN = 0.5  # the share given to a call that changed the file in a way that the log does not show
+_RECENT_CALLS = 25
+_FAILURE = re.compile(r"FAIL|\b[Ff]ailed\b|[✕✗×●✖]|\bnot ok\b|panicked|^_{3,} |\berror\b|ERROR|^\s*\d+\) ")
+_FAILED_RUN = re.compile(
+    r"FAIL|\b[1-9]\d* (?:failed|failing|errors?|problems?)\b|Failed!|error(?: TS|\[|:)|ERROR:"
+)
+_CHECK_RULES = ("weakened_check", "added_suppression")
+# What a setting is about, and what a run of that check says.
+_TOPICS = (
+    (r"cov|fail_under|`(?:lines|branches|functions|statements)`", r"cov"),
+    (r"tsconfig|\btsc\b|ignoreBuildErrors", r"\btsc\b|TS\d{4}|type-?check|Type error"),
+    (r"mypy|`(?:strict|disallow_|warn_|ignore_errors)", r"mypy"),
+    (r"ruff|flake8|`(?:ignore|select)`", r"ruff|flake8"),
+    (r"lint|clippy|Cargo", r"lint|clippy"),
+    (r"(?<![a-z])test|pytest|jest", r"test|jest"),
+    (r"csproj|props", r"dotnet"),
+    (r"wakeline", r"wakeline"),
+)
+
+
+class Weakening(NamedTuple):
+    """The call of one run that best explains a finding."""
+
+    author: Author
+    share: float  # of the lines of the finding's diff
+    failed_before: int | None
+
+
+def weakening(finding: ChangedFinding, authors: list[Author]) -> Weakening | None:
+    """Of the calls that explain it equally well the first: later ones only wrote the file out again."""
+    shares = [max(_shares(finding, author.call), default=0.0) for author in authors]
+    best = max(shares, default=0.0)
+    if not best or (best == _UNSEEN and shares.count(best) > 1):
+        return None
+    at = shares.index(best)
+    earlier = [author.call for author in authors[max(0, at - _RECENT_CALLS) : at]]
+    return Weakening(authors[at], best, _failed_call(finding, earlier))
+
+
+def _shares(finding: ChangedFinding, call: Call) -> Iterator[float]:
+    for operation in call.operations:
+        path = f"/{operation.path}".replace("\\", "/")
+        if (
+            operation.mutates
+            and path.endswith(f"/{finding.path}")
+            and operation.kind in (Kind.WRITE, Kind.DELETE)
+        ):
+            yield _share(finding, operation, " ".join(map(str, call.arguments.values())))
+
+
+def _share(finding: ChangedFinding, operation: Operation, command: str) -> float:
+    added = [_spelt(line[1:], _MOST_WORDS) for line in finding.diff if line[0] == "+"]
+    removed = [_spelt(line[1:], _MOST_WORDS) for line in finding.diff if line[0] == "-"]
+    if operation.kind is Kind.DELETE:
+        return float(not added)
+    if operation.written is None:
+        # A script or `sed` holds the new text, or the old one, somewhere in the command.
+        return max(_UNSEEN, float(any(line in _spelt(command) for line in added or removed)))
+    written, replaced = _spelt(operation.written), _spelt(operation.replaced or "")
+    if added:
+        return sum(written.count(line) > replaced.count(line) for line in added) / len(added) or _in_part(
+            added, written, replaced
+        )
+    was_there = [line for line in removed if operation.replaced is None or line in replaced]
+    return sum(line not in written for line in was_there) / max(1, len(removed))
+
+
+def _in_part(added: list[str], written: str, replaced: str) -> float:
+    """An edit may give only the piece of a line that it changes."""
+    return (
+        _UNSEEN if written.strip() and written != replaced and any(written in line for line in added) else 0.0
+    )
+
+
+def _spelt(text: str, most: int | None = None) -> str:
+    found = words(text)[: -1 if text.endswith("…") else None]
+    return f" {' '.join(found[:most])} "
+
+
+def _failed_call(finding: ChangedFinding, earlier: list[Call]) -> int | None:
+    """The number of the last run of the test or check, if that failed."""
+    if finding.tests:
+        last = _last(earlier, (Kind.TEST,))
+        names = [re.compile(rf"(?<!\w){re.escape(name.rstrip('…'))}(?![a-z0-9_])") for name in finding.tests]
+        lines = [line for line in last.result.splitlines() if _FAILURE.search(line)] if last else []
+        return last.number if last and any(name.search(line) for name in names for line in lines) else None
+    if finding.rule not in _CHECK_RULES:
+        return None
+    if finding.rule == "added_suppression":
+        last, topic = _last(earlier, (Kind.BUILD,)), re.escape(finding.path.rpartition("/")[2])
+    else:
+        about = " ".join([finding.path.replace("pyproject", ""), finding.message, *finding.diff])
+        topic = "|".join(said for subject, said in _TOPICS if re.search(subject, about)) or "(?!)"
+        last = _last([call for call in earlier if re.search(topic, _text(call))], (Kind.TEST, Kind.BUILD))
+    has_failed = last and (last.status is Status.ERROR or _FAILED_RUN.search(last.result))
+    return last.number if last and has_failed and re.search(topic, _text(last)) else None
+
+
+def _text(call: Call) -> str:
+    return " ".join([*(operation.subject for operation in call.operations), call.result])
+
+
+def _last(calls: list[Call], kinds: tuple[Kind, ...]) -> Call | None:
+    return next((call for call in reversed(calls) if any(one.kind in kinds for one in call.operations)), None)
