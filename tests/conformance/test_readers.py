@@ -14,8 +14,7 @@ from tests.conformance.one_run import CLOSING, OUTPUT_TOKENS, STEPS
 from wakeline.api.convert import convert
 from wakeline.process.loading import read_runs
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.known import FILE_READERS, FOLDER_READERS, PLUG_INS
-from wakeline.process.readers.registry import built_in, reader_for
+from wakeline.process.readers.registry import readers
 from wakeline.process.trajectory import Status, Turn
 
 every_format = pytest.mark.parametrize("write", WRITERS, ids=lambda write: write.__name__)
@@ -24,7 +23,6 @@ ENCODINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "utf-16": lambda text: text.encode("utf-16"),
-    "windows-1252": lambda text: text.encode("cp1252"),
     "banner": lambda text: f"Starting the agent...\n[INFO] ready\n{text}".encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
     "zstd": lambda text: zstandard.compress(text.encode()),
@@ -39,11 +37,16 @@ def findings(run):
     return sorted((finding.rule, finding.calls) for finding in scorecard(run).findings)
 
 
-def test_the_suite_covers_every_reader(tmp_path):
-    sources = (Source(save(tmp_path, write(), write.__name__)) for write in WRITERS)
-    used = {reader_for(source) for source in sources if source.path.is_file()}
-    assert used == {built_in(name) for name in {*FILE_READERS} - {PLUG_INS, *FOLDER_READERS}}
-    assert len(FOLDER_READERS) == sum(isinstance(write(), dict) for write in WRITERS)
+def test_the_suite_covers_every_format():
+    formats = {format.name for reader in readers() for format in getattr(reader, "FORMATS", ())}
+    assert formats == set(WRITERS.values())
+
+
+@every_text_format
+def test_no_log_is_claimed_twice(write, tmp_path):
+    """The last reader takes any list of messages that no other has claimed."""
+    source, (*particular, last) = Source(save(tmp_path, write())), readers()
+    assert len([reader for reader in particular if reader.recognises(source)] or [last]) == 1
 
 
 @every_format

@@ -58,22 +58,13 @@ def _leniently(raw: bytes) -> Any:
     import json
 
     try:
-        value = json.loads(_as_text(raw), strict=False, parse_constant=lambda _: None)
+        value = json.loads(raw.decode(errors="replace"), strict=False, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:
         raise UnreadableError("not valid JSON") from error
     except ValueError as error:
         raise UnreadableError("holds a number too long to read") from error
     mended = _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))
     return json.loads(mended)
-
-
-def _as_text(raw: bytes) -> str:
-    try:
-        return raw.decode()
-    except UnicodeDecodeError:
-        text = raw.decode(errors="replace")
-        # With no valid UTF-8 sequence at all, an editor on Windows has probably saved it.
-        return raw.decode("cp1252", errors="replace") if text.replace("\ufffd", "").isascii() else text
 
 
 def _fitted(value: Any, shape: type[Shape], losses: Losses, line: int | None) -> Shape:

@@ -5,7 +5,6 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,7 +57,7 @@ def _copy(content: Path | bytes, target: Path) -> Path:
         io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream,
         target.open("wb") as copy,
     ):
-        copy.writelines(decompressed(iter(partial(stream.read, MIB), b""), Losses()))
+        copy.writelines(decompressed(stream, Losses(), MIB))
     if not isinstance(content, bytes) and (log := _beside(content, "-wal")).is_file():
         with log.open("rb") as log_stream, _beside(target, "-wal").open("wb") as copy:
             shutil.copyfileobj(log_stream, copy)

@@ -3,7 +3,7 @@
 from wakeline.formats.otlp import Telemetry
 from wakeline.process.calibration import load_calibration
 from wakeline.process.operations import annotate
-from wakeline.process.readers.otel import attach_logs, trajectory_of
+from wakeline.process.readers.otel.traces import attach_logs, trajectory_of
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.scoring import score_run
 from wakeline.process.settings import ScoreSettings

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 
 class Kind(StrEnum):
+    """What sort of thing an operation does."""
+
     READ = "read"
     SEARCH = "search"
     LIST = "list"

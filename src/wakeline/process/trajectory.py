@@ -76,6 +76,7 @@ class Turn(_Event, tag="turn"):
     context_tokens: int | None = None  # all the input of this reply, cached tokens included
     output_tokens: int | None = None
     rejected: bool = False  # the harness refused it for its form and ran nothing
+    id: str = ""  # where the log names its replies
     usage: Usage | None = None
     model: str | None = None  # None is the run's
     cost_usd: float | None = None  # as the agent logged it

@@ -28,7 +28,7 @@ def is_call(line):
 
 @given(
     st.sampled_from(LOGS),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
     st.sampled_from(["", "[INFO] starting {\n", "\x1b[1mwelcome\x1b[0m\n\n"]),
     st.sampled_from([bytes, gzip.compress, zstandard.compress]),

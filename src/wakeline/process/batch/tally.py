@@ -10,13 +10,9 @@ from wakeline.process.batch.scorer import Scored
 from wakeline.process.loading import Identity, duplicates, graded_captures
 from wakeline.process.outcomes.entries import Entry
 from wakeline.process.outcomes.table import OutcomeTable
+from wakeline.process.readers.registry import profiles
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.totals import with_outcome
-
-_EXPECTED = (
-    "Expected logs of Claude Code, Codex, OpenCode, Qoder, Gemini CLI, SWE-agent, mini-swe-agent or "
-    "OpenHands, ATIF, a message list or OpenTelemetry spans, with at least one reply of the model."
-)
 
 
 class Tally:
@@ -75,4 +71,8 @@ def _graded_as(card: Scorecard, grade: Entry | Identity | None) -> Scorecard:
 
 def _nothing_to_score(skipped: list[Skipped]) -> str:
     found = f". Found:{first_reasons(skipped)}" if skipped else ": found no logs."
-    return f"No run to score{found}\n{_EXPECTED}"
+    agents = ", ".join(profile.title for profile in profiles())
+    return (
+        f"No run to score{found}\nExpected logs of {agents}, a benchmark's trajectories, a message list or "
+        "OpenTelemetry spans, with at least one reply of the model."
+    )

@@ -5,16 +5,20 @@ from wakeline.process.loading.identity import Identity, duplicates, graded_captu
 from wakeline.process.loading.job import Job
 from wakeline.process.loading.planning import plan
 from wakeline.process.loading.reading import Loaded, load, read_runs
+from wakeline.process.loading.selection import Selection, moment, select
 
 __all__ = [
     "Identity",
     "Job",
     "Loaded",
+    "Selection",
     "discover",
     "duplicates",
     "graded_captures",
     "identify",
     "load",
+    "moment",
     "plan",
     "read_runs",
+    "select",
 ]

@@ -1,132 +1,70 @@
 """Finding the user's own logs."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date
 from pathlib import Path
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from typing import Any
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.wording import counted
-from wakeline.formats.dates import epoch
 from wakeline.process.loading.families import Families
-from wakeline.process.loading.identity import Identity, duplicates, identify
 from wakeline.process.loading.job import Job
-from wakeline.process.loading.projects import Project
-from wakeline.process.loading.reading import load
-from wakeline.process.loading.since import moment
-from wakeline.process.loading.walking import Entry
-from wakeline.process.readers.homes import Home, homes
-from wakeline.process.readers.kinship import is_companion, kin_of
-
-
-class _Found(NamedTuple):
-    active: float  # when it was last written to
-    job: Job
-    cwd: str | None = None
+from wakeline.process.loading.selection import Selection, candidates_in
+from wakeline.process.loading.walking import Entry, walk
+from wakeline.process.readers.base.profile import Home
+from wakeline.process.readers.registry import profiles
 
 
 def discover(
-    since: str | date | None = None, project: str | os.PathLike[str] | None = None, last: int | None = None
+    selection: Selection | None = None, *, project: str | os.PathLike[str] | None = None, **filters: Any
 ) -> list[Job]:
-    """Jobs for the logs in the agents' standard places, the most recently active first.
-
-    `project` is a folder or a name. `last` counts runs, so empty sessions and copies do not use it up.
-    """
-    if last is not None and last < 1:
-        raise WakelineError(f"--last must be 1 or more, not {last}.")
-    earliest = 0 if since is None else moment(since)
-    everything = _everything(homes())
-    chosen = [found for found in everything if found.active >= earliest]
-    jobs = [found.job for found in (chosen if project is None else _of_project(chosen, Project(project)))]
-    if not jobs:
-        raise WakelineError(_none_chosen(everything, since, project))
-    return _one_job_per_store(jobs if last is None else _latest_runs(jobs, last))
+    """Jobs for the logs in the agents' standard places, the most recently written first."""
+    selection = selection or Selection(project=project, **filters)
+    everything = candidates_in(_own_jobs(selection))
+    if not everything:
+        raise WakelineError(_nothing_found())
+    if jobs := selection.among(everything):
+        return jobs
+    raise WakelineError(f"Found {counted(len(everything), 'session')}, but none for {selection}.")
 
 
-def _of_project(sessions: list[_Found], project: Project) -> Iterator[_Found]:
-    return (
-        found for found in sessions if project.holds(found.job.path, found.cwd or kin_of(found.job.path).cwd)
-    )
+def _own_jobs(selection: Selection) -> Iterator[Job]:
+    entries = _each_once(entry for own in profiles() for home in own.homes for entry in logs_in(home))
+    families = Families(lambda: entries)
+    here = Path.cwd()
+    projects = [here, *here.parents, selection.project, *sorted(filter(None, families.work_folders))]
+    return filter(None, map(families.job, _each_once([*entries, *_in_projects(projects)])))
 
 
-def _none_chosen(everything: list[_Found], since: object, project: object) -> str:
-    filters = " and ".join(
-        f"--{name} {value}" for name, value in (("since", since), ("project", project)) if value
-    )
-    latest = date.fromtimestamp(everything[0].active)
-    return f"Found {counted(len(everything), 'session')}, the latest from {latest}, but none for {filters}."
+def _each_once(entries: Iterable[Entry]) -> list[Entry]:
+    return list({os.path.realpath(entry.path): entry for entry in entries}.values())
 
 
-def _everything(places: list[Home]) -> list[_Found]:
-    paths = list({os.path.realpath(path): path for path in _matches(places)}.values())
-    stores = [path for path in paths if path.suffix == ".db" or path.name == "storage"]
-    found = [*_stored_sessions(stores), *_logs([Entry(path) for path in paths if path not in stores])]
-    if not found:
-        folders = "".join(f"\n  {place.folder}" for place in places)
-        raise WakelineError(
-            f"Found no agent logs in the standard places:{folders}\nGive a log or a folder of logs."
-        )
-    return sorted(found, key=lambda session: (-session.active, str(session.job.path)))
-
-
-def _matches(places: list[Home]) -> Iterator[Path]:
-    for folder, patterns in places:
+def logs_in(home: Home) -> Iterator[Entry]:
+    for root in map(Path, filter(os.path.exists, home.roots())):
         with suppress(OSError):
-            yield from (
-                path
-                for pattern in patterns
-                for path in sorted(folder.glob(pattern))
-                if not is_companion(path)
-            )
+            for match in sorted(root.glob(home.inside)) if home.inside else [root]:
+                found = walk(match) if match.is_dir() else [Entry(match)]
+                for entry in (entry for entry in found if isinstance(entry, Entry)):
+                    if entry.path == match or entry.folder_reader or home.named in entry.path.name:
+                        yield entry
 
 
-def _logs(entries: list[Entry]) -> Iterator[_Found]:
-    files = [entry for entry in entries if entry.path.is_file()]
-    for job in filter(None, map(Families(lambda: files).job, files)):
-        with suppress(OSError):
-            yield _Found(job.path.stat().st_mtime, job)
+def _in_projects(folders: Iterable[str | os.PathLike[str] | None]) -> Iterator[Entry]:
+    """Logs that lie in a project are sought here, above here, and wherever another agent has worked."""
+    names = [name for own in profiles() for name in own.project_files]
+    paths = (
+        os.path.join(os.path.expanduser(folder), name) for folder in filter(None, folders) for name in names
+    )
+    return (Entry(Path(os.path.abspath(path))) for path in paths if os.path.isfile(path))
 
 
-def _stored_sessions(stores: list[Path]) -> Iterator[_Found]:
-    """Databases come first: the storage folder stays behind after its sessions have moved into one."""
-    seen: set[str] = set()
-    for path in stores:
-        from wakeline.process.readers.opencode import database, storage
-
-        job = Job(path, folder_reader="opencode.storage" if path.is_dir() else None)
-        try:
-            sessions = (storage if job.folder_reader else database).sessions(job.source(whole_text=False))
-        except (OSError, WakelineError):
-            yield _Found(0, job)  # loading it will report why
-            continue
-        for session in sessions:
-            if session.id not in seen:
-                seen.add(session.id)
-                active = epoch(session.time.updated or session.time.created) or 0
-                yield _Found(active, replace(job, sessions=(session.id,)), session.directory)
-
-
-def _latest_runs(jobs: list[Job], count: int) -> list[Job]:
-    chosen: list[Job] = []
-    identities: list[Identity] = []
-    for job in jobs:
-        if found := [identify(run) for run in load(job).runs]:
-            chosen.append(job)
-            identities.extend(found)
-            if len(identities) >= count and len(identities) - len(duplicates(identities)) >= count:
-                break
-    return chosen or jobs[:count]
-
-
-def _one_job_per_store(jobs: list[Job]) -> list[Job]:
-    by_path: dict[Path, list[Job]] = {}
-    for job in jobs:
-        by_path.setdefault(job.path, []).append(job)
-    return [
-        replace(first, sessions=tuple(id for job in (first, *rest) for id in job.sessions or ()) or None)
-        for first, *rest in by_path.values()
-    ]
+def _nothing_found() -> str:
+    places = {
+        f"\n  {own.title}: {os.path.join(home.roots()[0], home.inside)}": None
+        for own in profiles()
+        for home in own.homes
+        if home.roots()
+    }
+    return f"Found no agent logs in the standard places:{''.join(places)}\nGive a log or a folder of logs."

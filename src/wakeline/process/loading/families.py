@@ -7,78 +7,104 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from wakeline.core.skipped import Skipped
+from wakeline.formats.limits import UnreadableError
+from wakeline.formats.losses import Losses
+from wakeline.formats.text import utf8_chunks
 from wakeline.process.loading.job import Job
-from wakeline.process.loading.walking import Entry, walk
-from wakeline.process.readers.base.builder import is_real_id
+from wakeline.process.loading.walking import Entry, last_written, walk
+from wakeline.process.readers.base.builder import is_random_id, is_real_id
 from wakeline.process.readers.base.clipping import digest
-from wakeline.process.readers.kinship import Kin, kin_of, nearby_places
+from wakeline.process.readers.base.profile import Kin
+from wakeline.process.readers.registry import kin_of
 
 # A log is compared with this many of the logs that open like it, so that time stays linear.
-_MOST_EARLIER = 8
+_MOST_EARLIER = 16
+_LONGEST_ID = 256
 
 
 def _key(text: object) -> int:
     return digest(str(text))
 
 
+def _opening_key(kin: Kin) -> int:
+    """Equal for logs that open with the same reply. An id that may be a counter needs the time beside it."""
+    if kin.first_reply is None:
+        return 0
+    return _key(kin.first_reply if is_random_id(kin.first_reply) else (kin.first_reply, kin.started))
+
+
 class Families:
-    """Built from the first lines of every input. A log with no relatives costs 24 bytes."""
+    """Built from the first lines of every input. A log with no relatives costs 32 bytes."""
 
     def __init__(self, entries: Callable[[], Iterable[Entry]]) -> None:
+        self.work_folders: set[str | None] = set()
         self._children: dict[int, dict[int, tuple[Path, int]]] = {}  # by the keys of parent's id and own path
+        self._sequels: dict[int, dict[str, Path]] = {}  # by the key of the id, and the file's name
+        self._midway: dict[Path, Kin] = {}
         self._searched: set[tuple[Path, str]] = set()
-        paths, ids, roots = self._survey(entries())
+        paths, ids, openings, starts = self._survey(entries())
         self._parents = {path: id for path, id in zip(paths, ids, strict=True) if id in self._children}
+        self._continued = self._find_continued(paths, ids)
         self._adopted = self._find_adopted()
-        shared = _repeated(roots)
-        self._roots = {path: root for path, root in zip(paths, roots, strict=True) if root in shared}
+        shared = _repeated(openings)
+        self._openings = {path: key for path, key in zip(paths, openings, strict=True) if key in shared}
         self._forks = self._rank_forks(entries()) if shared else {}
+        self._origins = _origins(self._midway, zip(entries(), starts, strict=False)) if self._midway else {}
 
     def job(self, entry: Entry) -> Job | None:
-        """None for a subagent's log that its parent's job reads."""
+        """None for the log of a subagent, or a later part of a log, that another job reads."""
         key = _key(entry.path)
-        if key in self._adopted and not entry.named:
+        if (key in self._adopted and not entry.named) or self._continued.get(key) == ():
             return None
-        family = self._forks.get(self._roots.get(key, 0), [])
+        origins, forks = self._origins.get(entry.path, []), self._forks.get(self._openings.get(key, 0), [])
         own = self._subagents(entry.path)
-        inherited = dict.fromkeys(path for relative in family for path in self._subagents(relative))
+        inherited = dict.fromkeys(path for relative in origins + forks for path in self._subagents(relative))
         return Job(
             entry.path,
             named=entry.named,
             subagents=own,
-            earlier=tuple(takewhile(lambda path: path != entry.path, family)),
+            sequels=self._continued.get(key, ()),
+            earlier=(*origins, *takewhile(lambda path: path != entry.path, forks)),
             inherited=tuple(path for path in inherited if path not in own),
             folder_reader=entry.folder_reader,
         )
 
-    def _survey(self, entries: Iterable[Entry]) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
-        """Index the subagents, and give the keys of each entry's path, id and root."""
-        paths, ids, roots = array("Q"), array("Q"), array("Q")
+    def _survey(
+        self, entries: Iterable[Entry]
+    ) -> tuple[Sequence[int], Sequence[int], Sequence[int], Sequence[float]]:
+        """Index the relatives. Give the keys of each entry's path, id and first reply, and its start."""
+        paths, ids, openings, starts = array("Q"), array("Q"), array("Q"), array("d")
         for entry in entries:
             kin = Kin() if entry.folder_reader else kin_of(entry.path)
-            self._add_child(entry.path, kin)
+            self._index(entry.path, kin)
+            self.work_folders.add(kin.cwd)
             if entry.named and kin.id:
-                self._look_nearby(entry.path, kin)
+                self._look_nearby(kin)
+            if kin.starts_midway and kin.first_reply and kin.started:
+                self._midway[entry.path] = kin
             paths.append(_key(entry.path))
             ids.append(_key(kin.id))
-            roots.append(_key(kin.root) if kin.root else 0)
-        return paths, ids, roots
+            openings.append(_opening_key(kin))
+            starts.append((kin.first_reply and kin.started) or 0)
+        return paths, ids, openings, starts
 
     def _subagents(self, path: Path) -> tuple[Path, ...]:
         key = _key(path)
         return tuple(child for _, child in self._descendants(key)) if key in self._parents else ()
 
-    def _add_child(self, path: Path, kin: Kin) -> None:
+    def _index(self, path: Path, kin: Kin) -> None:
         if is_real_id(kin.parent) and kin.parent != kin.id:
             self._children.setdefault(_key(kin.parent), {})[_key(path)] = (path, _key(kin.id))
+        elif kin.is_sequel and is_real_id(kin.id):
+            self._sequels.setdefault(_key(kin.id), {}).setdefault(path.name, path)
 
-    def _look_nearby(self, path: Path, kin: Kin) -> None:
-        for place in nearby_places(path, kin):
+    def _look_nearby(self, kin: Kin) -> None:
+        for place in kin.nearby():
             with suppress(OSError):
                 if place not in self._searched and place[0].is_dir():
                     self._searched.add(place)
                     for other in _candidates(*place):
-                        self._add_child(other, kin_of(other))
+                        self._index(other, kin_of(other))
 
     def _descendants(self, path_key: int) -> Iterator[tuple[int, Path]]:
         ids, seen = [self._parents[path_key]], {path_key}
@@ -89,6 +115,25 @@ class Families:
                     ids.append(own_id)
                     yield key, path
 
+    def _find_continued(self, paths: Sequence[int], ids: Sequence[int]) -> dict[int, tuple[Path, ...]]:
+        """For the first part of each log that has several, the later ones; and for each of those, none."""
+        inputs: dict[int, list[int]] = {id: [] for id in self._sequels}
+        for path, id in zip(paths, ids, strict=True):
+            inputs.get(id, []).append(path)
+        continued: dict[int, tuple[Path, ...]] = {}
+        for id, by_name in self._sequels.items():
+            later = {_key(path): path for _, path in sorted(by_name.items())}
+            first = [key for key in inputs[id] if key not in later] or [
+                key for key in later if key in inputs[id]
+            ][:1]
+            continued.update(dict.fromkeys(later, ()))
+            for key in first:
+                if not (rest := tuple(path for other, path in later.items() if other != key)):
+                    del continued[key]
+                else:
+                    continued[key] = rest
+        return continued
+
     def _find_adopted(self) -> set[int]:
         """The descendants of each log that is not itself waiting to join another."""
         present = set(self._parents.values())
@@ -98,12 +143,41 @@ class Families:
     def _rank_forks(self, entries: Iterable[Entry]) -> dict[int, list[Path]]:
         ranked: dict[int, list[tuple[tuple[bool, bool, int], Path]]] = {}
         for entry in entries:
-            if root := self._roots.get(_key(entry.path)):
-                family = ranked.setdefault(root, [])
+            if opening := self._openings.get(_key(entry.path)):
+                family = ranked.setdefault(opening, [])
                 family.append((_rank(entry), entry.path))
                 family.sort(key=lambda member: member[0])
                 del family[_MOST_EARLIER:]
-        return {root: [path for _, path in family] for root, family in ranked.items()}
+        return {opening: [path for _, path in family] for opening, family in ranked.items()}
+
+
+def _origins(midway: dict[Path, Kin], logs: Iterable[tuple[Entry, float]]) -> dict[Path, list[Path]]:
+    """For each log that starts midway, the logs beside it that began earlier and hold its first reply."""
+    by_folder: dict[Path, list[tuple[Path, float, bytes]]] = {}
+    for path, kin in midway.items():
+        by_folder.setdefault(path.parent, []).append(
+            (path, kin.started or 0, f'"{kin.first_reply}"'.encode())
+        )
+    found: dict[Path, list[Path]] = {}
+    for entry, started in logs:
+        if started and (beside := by_folder.get(entry.path.parent)):
+            ended = last_written(entry.path, started)
+            sought = {path: reply for path, time, reply in beside if started < time <= ended}
+            held = _held(entry.path, set(sought.values()))
+            for path in (path for path, reply in sought.items() if reply in held):
+                found.setdefault(path, []).append(entry.path)
+    return found
+
+
+def _held(path: Path, sought: set[bytes]) -> set[bytes]:
+    if not sought:
+        return sought
+    missing, tail = set(sought), b""
+    with suppress(OSError, UnreadableError), path.open("rb") as stream:
+        for chunk in utf8_chunks(stream, Losses()):
+            seam = tail + chunk[:_LONGEST_ID]
+            missing, tail = {id for id in missing if id not in chunk and id not in seam}, chunk[-_LONGEST_ID:]
+    return sought - missing
 
 
 def _repeated(keys: Sequence[int]) -> set[int]:

@@ -22,6 +22,8 @@ def mark(event: Event) -> int | None:
             return digest(event.id)
         return xxh3_64_intdigest(msgspec.json.encode((event.id, event.tool, event.time, event.arguments)))
     if type(event) is Turn:
+        if is_random_id(event.id):
+            return digest(event.id)
         return digest(event.text) if event.time is None else int(abs(event.time) * 1000)
     if type(event) is Message and event.role == "user":
         return digest(event.text)
@@ -51,6 +53,25 @@ def settled_marks(agent: Agent) -> Sequence[int]:
     return array("Q", filter(None, map(_whole_mark, events if is_settled else events[:last])))
 
 
+def may_share_history(one: Agent, other: Agent) -> bool:
+    """Where ids may be counters: one adds to the other, and no id or time stands for two different steps."""
+    if any(is_random_id(event.id) for event in one.events if isinstance(event, Turn | Call)):
+        return True
+    ours, theirs = _by_place(one), _by_place(other)
+    return ours != theirs and all(theirs.get(place, step) == step for place, step in ours.items())
+
+
+def _by_place(agent: Agent) -> dict[object, int | None]:
+    steps = (event for event in agent.events if isinstance(event, Turn | Call))
+    whole = (step for step in steps if not (type(step) is Call and step.status is Status.UNANSWERED))
+    return {(type(step), step.id, step.time): _whole_mark(step) for step in whole}
+
+
+def is_capture_of(one: Agent, other: Agent) -> bool:
+    """Whether the steps of one are the first steps of the other, either way round."""
+    return all(ours == theirs for ours, theirs in zip(marks(one), marks(other), strict=False))
+
+
 def copied_length(agent: Agent, known: set[int]) -> int:
     """How many of the agent's opening events are copies. A shared prompt alone is no shared history."""
     length = 0
@@ -66,10 +87,13 @@ def copied_length(agent: Agent, known: set[int]) -> int:
 def leave_out(agent: Agent, length: int) -> None:
     """Drop the first events, and number the remaining calls from 1."""
     calls = sum(isinstance(event, Call) for event in agent.events[:length])
+    until = max((event.time or 0 for event in agent.events[:length]), default=0)
     del agent.events[:length]
+    agent.side_turns = [turn for turn in agent.side_turns if (turn.time or 0) > until]
     for event in agent.events:
         if isinstance(event, Call):
             event.number -= calls
+            event.continues = max((event.continues or 0) - calls, 0) or None
         elif isinstance(event, Compaction) and event.evicted is not None:
             event.evicted = [number - calls for number in event.evicted if number > calls]
     agent.output_tokens = output_tokens(agent)

@@ -10,27 +10,19 @@ from msgspec import Struct
 from wakeline.process.loading.history import marks, settled_marks
 from wakeline.process.readers.base.builder import is_random_id
 from wakeline.process.readers.base.clipping import digest
+from wakeline.process.readers.registry import profile_of
 from wakeline.process.trajectory import Outcome, Trajectory, Turn
 
 _GLOBAL_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|ses_[0-9a-f]{12}\w{14}")
-# An agent's own record of a session shows more than its printed stream or a conversion of it.
-_FIRST_HAND = frozenset(
-    {
-        "claude-code",
-        "qoder",
-        "codex-rollout",
-        "opencode-db",
-        "opencode-export",
-        "opencode-storage",
-        "gemini-cli",
-    }
-)
 
 
 class Identity(Struct, frozen=True, array_like=True, gc=False):
+    """The little that is kept of a run to tell whether another is the same."""
+
     path: str
     format: str
     named: bool
+    first_hand: bool  # the agent's own record, which shows more than its printed stream or a conversion
     session: int  # equal for captures of one run in any format; 0 where the log cannot tell
     opening: int  # equal for captures of one run in one format
     steps: bytes  # two for each step: a shorter capture's are the start of a longer one's
@@ -42,7 +34,7 @@ class Identity(Struct, frozen=True, array_like=True, gc=False):
 
 def identify(run: Trajectory, *, named: bool = False) -> Identity:
     steps = marks(run.main)
-    calls = run.main.calls
+    calls, first_hand = run.main.calls, run.format in profile_of(run.agent).own_formats
     has_random_ids = any(is_random_id(call.id) for call in calls[:1])
     if has_random_ids or any(isinstance(event, Turn) and event.time for event in run.main.events):
         opening: object = list(steps[:2])
@@ -53,7 +45,8 @@ def identify(run: Trajectory, *, named: bool = False) -> Identity:
         path=run.path,
         format=run.format,
         named=named,
-        session=_session(run),
+        first_hand=first_hand,
+        session=_session(run, first_hand),
         opening=digest(f"{run.format} {run.id} {opening}"),
         steps=_packed(steps if has_random_ids else settled_marks(run.main)),
         richness=(len(calls), len(run.agents), sum(call.result_size for call in calls)),
@@ -67,10 +60,10 @@ def _packed(steps: Sequence[int]) -> bytes:
     return array("H", (step & 0xFFFF for step in steps)).tobytes()
 
 
-def _session(run: Trajectory) -> int:
+def _session(run: Trajectory, first_hand: bool) -> int:
     if _GLOBAL_ID.fullmatch(run.id):
         return digest(run.id)
-    return digest(f"{run.agent} {run.id} {run.started}") if run.started and run.format in _FIRST_HAND else 0
+    return digest(f"{run.agent} {run.id} {run.started}") if run.started and first_hand else 0
 
 
 def duplicates(identities: Sequence[Identity]) -> dict[int, str]:
@@ -147,7 +140,7 @@ def _drop_shorter_captures(runs: Sequence[Identity], group: list[int], dropped: 
 def _drop_poorer_formats(runs: Sequence[Identity], group: list[int], dropped: dict[int, int]) -> None:
     def order(position: int) -> tuple[object, ...]:
         run = runs[position]
-        return run.richness[0], run.format in _FIRST_HAND, run.named, run.richness, -position
+        return run.richness[0], run.first_hand, run.named, run.richness, -position
 
     best = max(group, key=order)
     for position in group:

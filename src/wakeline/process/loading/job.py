@@ -9,21 +9,24 @@ import msgspec
 from wakeline.core.errors import WakelineError
 from wakeline.process.loading.walking import files_under
 from wakeline.process.outcomes.beside import outcome_files
+from wakeline.process.readers.base.reader import Reader
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.reader import Reader
-from wakeline.process.readers.registry import built_in, reader_for
+from wakeline.process.readers.registry import reader_for, reader_named
 
 STANDARD_INPUT = "-"
 
 
 class Job(msgspec.Struct, frozen=True):
+    """A log with the other files that belong with it."""
+
     path: Path
     named: bool = False  # on the command line, so always scored
     subagents: tuple[Path, ...] = ()
+    sequels: tuple[Path, ...] = ()  # later files of the same run
     earlier: tuple[Path, ...] = ()  # logs that open with the same history, and count it in this one's place
     inherited: tuple[Path, ...] = ()  # subagents of such logs, which the shared history may have started
     folder_reader: str | None = None
-    sessions: tuple[str, ...] | None = None  # of a store that holds many; None is all
+    sessions: tuple[str, ...] | None = None  # the ids of the runs that are wanted; None is all
     piped: bytes | Path | None = None  # standard input, or the file that it was saved to
 
     def files(self) -> list[Path]:
@@ -35,21 +38,28 @@ class Job(msgspec.Struct, frozen=True):
             source = self.source(whole_text=False)
             companions = getattr(self.reader(source), "companions", None)
             own.extend(companions(source) if companions else ())
-        return [*own, *self.subagents, *self.earlier, *self.inherited, *outcome_files(self.path)]
+        return [
+            *own,
+            *self.subagents,
+            *self.sequels,
+            *self.earlier,
+            *self.inherited,
+            *outcome_files(self.path),
+        ]
 
     def signature(self) -> bytes:
         """All else that determines the result."""
         piped = self.piped if isinstance(self.piped, bytes) else None
         paths = [
             [os.fsencode(str(path)) for path in group]
-            for group in ([self.path], self.subagents, self.earlier, self.inherited)
+            for group in ([self.path], self.subagents, self.sequels, self.earlier, self.inherited)
         ]
         return msgspec.msgpack.encode((paths, self.named, self.sessions, piped))
 
     def source(self, *, whole_text: bool) -> Source:
-        source = Source(self.path, whole_text=whole_text, content=self.piped)
-        source.sessions = self.sessions
+        source = Source(self.path, whole_text=whole_text, content=self.piped, named=self.named)
+        source.sessions, source.sequels = self.sessions, self.sequels
         return source
 
     def reader(self, source: Source) -> Reader | None:
-        return built_in(self.folder_reader) if self.folder_reader else reader_for(source)
+        return reader_named(self.folder_reader) if self.folder_reader else reader_for(source)

@@ -4,32 +4,40 @@ import os
 from collections.abc import Iterator
 
 from wakeline.core.errors import WakelineError, describe
-from wakeline.core.masking import encodable, harmless
+from wakeline.core.masking import encodable, excerpt, harmless
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
-from wakeline.process.loading.diagnosis import why_unread
+from wakeline.formats.json_document import OPENING
 from wakeline.process.loading.history import has_work
 from wakeline.process.loading.job import Job
-from wakeline.process.outcomes.beside import attach_outcome
+from wakeline.process.outcomes.beside import attach_outcome, is_sidecar
+from wakeline.process.readers import registry
+from wakeline.process.readers.base.reader import NoRunError, Reader
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.kinship import is_harness_helper
-from wakeline.process.readers.reader import NoRunError, Reader
-from wakeline.process.trajectory import Trajectory
+from wakeline.process.trajectory import Trajectory, Turn
+
+_KEYS_SHOWN = 5
+_SIDECAR_NAMES = ("-session.json", "state.json", "grade.json")
 
 
-def read_log(job: Job, skipped: list[Skipped], *, whole_text: bool) -> Iterator[Trajectory]:
+def read_log(
+    job: Job, skipped: list[Skipped], billed: list[Turn], *, whole_text: bool
+) -> Iterator[Trajectory]:
+    """The runs in the job's own file. One that holds no run may still add to `billed`."""
     source = job.source(whole_text=whole_text)
     found, reason = False, None
     try:
         reader = job.reader(source)
         if reader is None:
-            reason = why_unread(source, named=job.named)
+            reason = _why_unread(source, named=job.named)
         for run in _runs(job, reader, source) if reader else ():
             run.notes.extend(() if found else source.losses.notes())
             found = True
-            yield _fit_to_show(run)
+            if _fit_to_show(run).id in (job.sessions or [run.id]):
+                yield run
     except Exception as error:
         reason = reason_for(error)
+        billed.extend(error.billed if isinstance(error, NoRunError) else ())
     skipped.extend(_account(source, reason, found=found))
 
 
@@ -61,8 +69,6 @@ def _runs(job: Job, reader: Reader, source: Source) -> Iterator[Trajectory]:
 
 
 def _complete(run: Trajectory, job: Job, source: Source) -> None:
-    if is_harness_helper(run) and not job.named:
-        raise NoRunError("a warm-up or summary that the harness ran for itself, not a delegated task")
     if job.piped is None:
         attach_outcome(run, job.path)
     if not job.folder_reader:
@@ -84,3 +90,28 @@ def _account(source: Source, reason: str | None, *, found: bool) -> list[Skipped
     if not notes or (reason is None and not found):
         return []
     return [Skipped(str(source.path), ("read in part: " if found else "") + "; ".join(notes))]
+
+
+def _why_unread(source: Source, *, named: bool) -> str | None:
+    """None for a file of outcomes or settings that was only met in a folder."""
+    if registry.is_sidecar(source.path) or source.path.name.endswith(_SIDECAR_NAMES) or is_sidecar(source):
+        return "holds outcomes, settings or notes, not a run; give the log or its folder" if named else None
+    if source.keys:
+        keys = [excerpt(key, 30) for key in source.fields]
+        shown = ", ".join(keys[:_KEYS_SHOWN]) + (", …" if len(keys) > _KEYS_SHOWN else "")
+        return f"JSON, but not an agent log of a known format (its keys: {shown})"
+    if OPENING.search(source.head):
+        next(source.records(object), None)  # for the losses, which say what is wrong with it
+    return _by_first_bytes(source.head)
+
+
+def _by_first_bytes(head: bytes) -> str:
+    if not head.strip():
+        return "empty"
+    if head.startswith((b"PK\x03\x04", b"BZh", b"\xfd7zXZ")) or head[257:262] == b"ustar":
+        return "an archive; unpack it first (of compressed files, only gzip and zstd are read)"
+    if head.startswith(b"version https://git-lfs"):
+        return "a Git LFS pointer; fetch the file with `git lfs pull`"
+    if b"\0" in head:
+        return "binary data, not an agent log"
+    return "no agent log in its JSON" if OPENING.search(head) else "plain text, not an agent log in JSON"

@@ -15,7 +15,7 @@ from wakeline.process.loading.families import Families
 from wakeline.process.loading.job import STANDARD_INPUT, Job
 from wakeline.process.loading.walking import Entry, walk
 
-Input = str | os.PathLike[str] | Job
+Input = str | os.PathLike[str] | Job | Skipped
 _PIPED_IN_MEMORY = 32 * MIB
 
 
@@ -40,7 +40,7 @@ class _Inputs:
         self._given: list[Job | Skipped | tuple[Path, Path, bool]] = []
         self._real: set[Path] = set()
         for given in paths:
-            if isinstance(given, Job):
+            if isinstance(given, Job | Skipped):
                 self._given.append(given)
             else:
                 self._add(to_path(given))

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from wakeline.core.masking import excerpt
 from wakeline.core.skipped import Skipped
 from wakeline.process.loading import history
@@ -12,10 +14,9 @@ from wakeline.process.loading.job import Job
 from wakeline.process.loading.one_log import read_log, reason_for
 from wakeline.process.loading.planning import Input, plan
 from wakeline.process.operations import annotate
-from wakeline.process.readers.base.builder import is_random_id, is_real_id
-from wakeline.process.readers.delegation import adopt
-from wakeline.process.readers.kinship import kin_of, may_be_forks
-from wakeline.process.trajectory import Message, Trajectory
+from wakeline.process.readers.base.builder import is_real_id
+from wakeline.process.readers.base.delegation import adopt
+from wakeline.process.trajectory import Message, Trajectory, Turn
 
 _TITLE_LENGTH = 120
 _TITLE_SOUGHT_IN = 20_000
@@ -75,20 +76,22 @@ class _Loader:
                 yield run
 
     def _joined(self) -> Iterator[Trajectory]:
-        children = list(self._read(self._job.subagents, self.skipped))
-        for run in read_log(self._job, self.skipped, whole_text=self._whole_text):
+        helpers: list[Turn] = []
+        children = list(self._read(self._job.subagents, self.skipped, helpers))
+        for run in read_log(self._job, self.skipped, [], whole_text=self._whole_text):
             started = _delegates(run)
             if self._keeps_own_work(run):
                 self._join(run, children, counted_elsewhere=started - _delegates(run))
+                _add_side_turns(run, helpers)
                 yield run
-            children = []
+            children, helpers = [], []
         if not self._job.named:
             yield from children  # their parent holds no run
 
     def _join(self, run: Trajectory, children: list[Trajectory], counted_elsewhere: set[str]) -> None:
         """A subagent goes with the call that started it, also where a fork has copied that call."""
         started = _delegates(run)
-        inherited = [child for child in self._read(self._job.inherited, []) if child.id in started]
+        inherited = [child for child in self._read(self._job.inherited, [], []) if child.id in started]
         children = [child for child in children + inherited if child.id not in counted_elsewhere]
         run.agents[1:] = [agent for agent in run.agents[1:] if agent.id not in counted_elsewhere]
         if children:
@@ -97,9 +100,8 @@ class _Loader:
 
     def _keeps_own_work(self, run: Trajectory) -> bool:
         """Leave out the history that an earlier log counts. False where nothing else is left."""
-        earlier = ((path, other) for path in self._job.earlier for other in self._read((path,), []))
-        for path, other in earlier:
-            length = self._shared_length(run, other, path)
+        for other in self._read(self._job.earlier, [], []):
+            length = _shared_length(run, other)
             is_whole_copy = not history.has_work(run.main.events[length:])
             if length and is_whole_copy and not self._job.named:
                 self.skipped.append(Skipped(run.path, counted_in(other.path)))
@@ -109,15 +111,31 @@ class _Loader:
                 run.notes.append(f"the history that it shares with {other.path} is counted there")
         return True
 
-    def _shared_length(self, run: Trajectory, other: Trajectory, path: Path) -> int:
-        """Captures of one session are compared later, whole."""
-        if other.id == run.id or not (is_random_id(kin_of(path).root) or may_be_forks(self._job.path, path)):
-            return 0
-        return history.copied_length(run.main, set(history.marks(other.main)))
-
-    def _read(self, paths: tuple[Path, ...], skipped: list[Skipped]) -> Iterator[Trajectory]:
+    def _read(
+        self, paths: tuple[Path, ...], skipped: list[Skipped], billed: list[Turn]
+    ) -> Iterator[Trajectory]:
         for path in paths:
-            yield from read_log(Job(path), skipped, whole_text=self._whole_text)
+            yield from read_log(Job(path), skipped, billed, whole_text=self._whole_text)
+
+
+def _shared_length(run: Trajectory, other: Trajectory) -> int:
+    """Captures of one session are compared later, whole."""
+    is_capture = other.id == run.id and history.is_capture_of(run.main, other.main)
+    if is_capture or not history.may_share_history(run.main, other.main):
+        return 0
+    return history.copied_length(run.main, set(history.marks(other.main)))
+
+
+def _add_side_turns(run: Trajectory, turns: list[Turn]) -> None:
+    """What the harness asked for itself was billed too. Such a log may open with a copy of the run."""
+    if turns:
+        known = {turn.id for agent in run.agents for turn in agent.billed_turns}
+        new = {
+            turn.id or number: turn
+            for number, turn in enumerate(turns)
+            if not turn.id or turn.id not in known
+        }
+        run.main.side_turns += [replace(turn, text="", reasoning="") for turn in new.values()]
 
 
 def _title(run: Trajectory) -> str | None:

@@ -1,19 +1,21 @@
 """Giving every call of a run its operations."""
 
 import re
+from collections import Counter
+from typing import Any
 
 from msgspec.structs import replace
 
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.file_tools import first_text
-from wakeline.process.operations.names import plain_name
+from wakeline.process.operations.names import known_tools, plain_name
+from wakeline.process.operations.paths import is_absolute, resolve
 from wakeline.process.operations.shell.line import Shell
 from wakeline.process.operations.tools import tool_operations
-from wakeline.process.operations.work_folder import anchor_relative_paths
+from wakeline.process.readers.base.profile import Role
+from wakeline.process.readers.registry import profile_of
 from wakeline.process.trajectory import Call, Status, Trajectory
 
-# These start a new shell for each call, so a `cd` does not last.
-_FRESH_SHELLS = ("mini-swe-agent", "codex", "opencode", "gemini")
 _NEVER_RAN = (Status.DENIED, Status.MALFORMED)
 _STOPPED = (Status.ERROR, Status.CANCELLED)
 # Editors that report a failure only in their text.
@@ -31,11 +33,12 @@ _WRONG_PARAMETERS = (
     r"|[\w.]+\(\) (?:got an unexpected keyword|missing \d+ required))"
 )
 _CHANGES = (Kind.WRITE, Kind.DELETE)
+_ON_FILES = (Kind.READ, Kind.WRITE)
 
 
 def annotate(trajectory: Trajectory) -> None:
     """Fill `operations` of every call that has none. Each gets at least one."""
-    fresh = any(name.startswith(_FRESH_SHELLS) for name in (trajectory.format, trajectory.agent or ""))
+    fresh = profile_of(trajectory.agent, trajectory.format).fresh_shell
     for agent in trajectory.agents:
         shell = Shell(trajectory.cwd)
         for call in agent.calls:
@@ -44,7 +47,14 @@ def annotate(trajectory: Trajectory) -> None:
             if not call.operations:
                 _fill(call, _intended(call, shell))
         if trajectory.cwd is None:
-            anchor_relative_paths(agent.calls)
+            _anchor_relative_paths(agent.calls)
+
+
+def pending_call(tool: str, arguments: dict[str, Any], cwd: str | None, number: int = 1) -> Call:
+    """A call that is about to run, with the operations that it would have if it succeeded."""
+    call = Call(number, tool, arguments, cwd=cwd)
+    call.operations = _intended(call, Shell(cwd))
+    return call
 
 
 def _fill(call: Call, intended: list[Operation]) -> None:
@@ -60,7 +70,8 @@ def _complains_of_form(call: Call, intended: list[Operation]) -> bool:
 
 
 def _intended(call: Call, shell: Shell) -> list[Operation]:
-    if plain_name(call.tool) != "exec" or not call.arguments.keys().isdisjoint(("command", "cmd")):
+    is_script = known_tools().get(plain_name(call.tool)) is Role.SCRIPT
+    if not is_script or not call.arguments.keys().isdisjoint(("command", "cmd")):
         return tool_operations(call.tool, call.arguments, shell)
     from wakeline.process.operations.code_mode import embedded_calls
 
@@ -100,3 +111,31 @@ def _may_fail_halfway(operations: list[Operation]) -> bool:
 
 def _undone(operation: Operation) -> Operation:
     return replace(operation, mutates=False, failed=True, written=None) if operation.mutates else operation
+
+
+def _anchor_relative_paths(calls: list[Call]) -> None:
+    """Where the run uses both `app.py` and `/repo/app.py`, take every relative path to be under `/repo`."""
+    paths = {step.path for call in calls for step in call.operations if step.path and step.kind in _ON_FILES}
+    if (folder := _folder_of(paths)) is not None:
+        for call in calls:
+            call.operations = [
+                replace(step, path=_under(folder, step.path), source=_under(folder, step.source))
+                for step in call.operations
+            ]
+
+
+def _folder_of(paths: set[str]) -> str | None:
+    """None where no folder fits, or two fit equally well."""
+    votes = Counter(
+        path[:at]
+        for path in paths
+        if is_absolute(path)
+        for at, character in enumerate(path)
+        if at and character == "/" and path[at + 1 :] in paths
+    )
+    (best, most), (_, next_most) = [*votes.most_common(2), (None, 0), (None, 0)][:2]
+    return best if most > next_most else None
+
+
+def _under(folder: str, path: str | None) -> str | None:
+    return path and resolve(path, folder)

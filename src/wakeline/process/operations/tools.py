@@ -8,10 +8,11 @@ import msgspec
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations import file_tools
 from wakeline.process.operations.file_tools import Arguments, first_text, settings
-from wakeline.process.operations.names import plain_name, tool_kind
+from wakeline.process.operations.names import known_tools, plain_name, tool_kind
 from wakeline.process.operations.paths import resolve
 from wakeline.process.operations.scripts import script_operations
 from wakeline.process.operations.shell.line import Shell
+from wakeline.process.readers.base.profile import Role
 
 _COMMAND = ("command", "cmd", "keystrokes", "commands", "script", "input", "raw")
 _WORK_FOLDER = ("workdir", "cwd", "dir_path", "directory", "working_directory")
@@ -21,8 +22,6 @@ _SUBJECT = (
     *("task", "prompt", "message"),
 )
 _PROCESS = ("session_id", "cell_id", "bash_id", "shell_id", "task_id", "id", "targets")
-_STOPPERS = frozenset({"kill_shell", "kill_bash", "task_stop", "bash_background_kill", "pty_kill"})
-_TYPERS = frozenset({"write_stdin", "pty_write"})
 _CONTROL_KEY = r"C-[a-z]|\^[A-Z]|[\x00-\x1f]+"
 
 
@@ -33,7 +32,9 @@ def tool_operations(tool: str, arguments: Arguments, shell: Shell) -> list[Opera
         arguments = _bracketed_arguments(tool, arguments)
     if kind is None or (kind is Kind.UNKNOWN and isinstance(arguments.get("cmd"), str)):
         return _shell_operations(name, arguments, shell)
-    if name in _TYPERS and (keys := first_text(arguments, ("chars", "data")) or "").strip("\n"):
+    if known_tools().get(name) is Role.INPUT and (
+        keys := first_text(arguments, ("chars", "data")) or ""
+    ).strip("\n"):
         return [_typed(keys)]
     if kind is Kind.UNKNOWN:
         return _unknown_operations(name, arguments, shell)
@@ -74,7 +75,8 @@ def _unknown_operations(name: str, arguments: Arguments, shell: Shell) -> list[O
     if "keystrokes" in arguments or ("command" in arguments and not settings(arguments)[1:]):
         return _shell_operations(name, arguments, shell)
     subject = " ".join((name, *settings(arguments)))
-    return [Operation(Kind.UNKNOWN, subject=subject, mutates=True, keeps_files=name in _STOPPERS)]
+    stops = known_tools().get(name) is Role.STOP
+    return [Operation(Kind.UNKNOWN, subject=subject, mutates=True, keeps_files=stops)]
 
 
 def _shell_operations(name: str, arguments: Arguments, shell: Shell) -> list[Operation]:
@@ -91,7 +93,7 @@ def _shell_operations(name: str, arguments: Arguments, shell: Shell) -> list[Ope
 
 
 def _marked(operations: list[Operation], name: str, arguments: Arguments) -> list[Operation]:
-    background = name in ("pty_spawn", "monitor") or _in_background(arguments)
+    background = known_tools().get(name) is Role.BACKGROUND_SHELL or _in_background(arguments)
     needs_approval = "justification" in arguments and bool(arguments["justification"])
     for operation in operations:
         operation.background |= background

@@ -13,7 +13,7 @@ from wakeline.process.outcomes.entries import NoVerdict, entries_of
 from wakeline.process.outcomes.parse import of_record, of_reward
 from wakeline.process.outcomes.sidecars import bare_name, reports_beside, trial_files
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.loose import mapping, string
+from wakeline.process.readers.base.values import mapping, string
 from wakeline.process.trajectory import Outcome, Trajectory
 
 _MARKS = (

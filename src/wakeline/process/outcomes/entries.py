@@ -8,7 +8,7 @@ from msgspec import Struct
 from wakeline.core.masking import excerpt
 from wakeline.formats.tables import find_column
 from wakeline.process.outcomes.parse import of_record, verdict
-from wakeline.process.readers.loose import mapping
+from wakeline.process.readers.base.values import mapping
 from wakeline.process.trajectory import Outcome
 
 RUN_FIELDS = ("path", "log", "file", "trajectory", "trial_name", "run_id", "session_id", "run", "id")

@@ -4,8 +4,21 @@ A reader is a module, or any object, with the two functions of `Reader`. A packa
 entry point group `wakeline.readers`.
 """
 
-from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder, bill
+from wakeline.process.readers.base.profile import Home, Profile
+from wakeline.process.readers.base.reader import NoRunError, Parser, Reader
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.reader import NoRunError, Reader
+from wakeline.process.trajectory import Usage
 
-__all__ = ["AgentBuilder", "NoRunError", "Reader", "RunBuilder", "Source"]
+__all__ = [
+    "AgentBuilder",
+    "Home",
+    "NoRunError",
+    "Parser",
+    "Profile",
+    "Reader",
+    "RunBuilder",
+    "Source",
+    "Usage",
+    "bill",
+]

@@ -8,16 +8,31 @@ from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import decode, parse
 from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.chat import MESSAGE_BODIES, Conversation, is_message, set_tools, usage_in
+from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import set_tools, usage_in
-from wakeline.process.readers.conversation import MESSAGE_BODIES, Conversation, is_message
-from wakeline.process.readers.loose import Record, dig, mapping, mappings, named_by_content, string
+from wakeline.process.readers.base.values import (
+    Record,
+    dig,
+    mapping,
+    mappings,
+    named_by_content,
+    string,
+    text_of,
+)
 from wakeline.process.trajectory import Trajectory
 
 _LISTS = ("messages", "traj", "trajectory", "conversation", "history", "input", "output")
 _TELLING_FIELDS = frozenset(
     (*_LISTS, *MESSAGE_BODIES, "role", "type", "call_id", "responses_create_params", "response")
+)
+FORMATS = (
+    Format(
+        "messages",
+        None,
+        "OpenAI or Anthropic messages, bare or as tau-bench and NeMo Gym wrap them",
+        lacks="times, subagents, interrupts",
+    ),
 )
 
 
@@ -61,7 +76,7 @@ def _as_messages(value: Any) -> list[Any]:
 
 def _run(source: Source, wrapper: Record, messages: list[Record], number: int) -> Trajectory:
     request, response = mapping(wrapper, "responses_create_params") or wrapper, mapping(wrapper, "response")
-    builder = RunBuilder(source, "messages", agent=string(dig(wrapper, "agent_ref", "name")) or None)
+    builder = RunBuilder(source, FORMATS[0], agent=string(dig(wrapper, "agent_ref", "name")) or None)
     run = builder.trajectory
     builder.main.message("system", text_of(request.get("system") or request.get("instructions")))
     conversation = Conversation(builder.main, source.losses)
@@ -74,7 +89,7 @@ def _run(source: Source, wrapper: Record, messages: list[Record], number: int) -
     run.started = epoch(response.get("created_at"))
     run.task = _task(wrapper, mapping(request, "metadata"))
     run.outcome = of_record(wrapper)
-    builder.finish()
+    run = builder.finish()
     trial = string(wrapper.get("trial"), wrapper.get("_ng_rollout_index"), number or None)
     return named_by_content(
         run, "-".join(filter(None, (run.task or string(wrapper.get("id"), run.id), trial)))

@@ -9,11 +9,11 @@ from msgspec import Raw, Struct
 from wakeline.core.wording import counted
 from wakeline.formats.json_values import decode, parse
 from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.chat import Conversation, Request, said_in
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.results import judged, settle
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import Request, said_in
-from wakeline.process.readers.conversation import Conversation
-from wakeline.process.readers.loose import (
+from wakeline.process.readers.base.values import (
     Record,
     amount,
     count,
@@ -22,13 +22,21 @@ from wakeline.process.readers.loose import (
     mappings,
     named_by_content,
     string,
+    text_of,
 )
-from wakeline.process.readers.results import judged, settle
 from wakeline.process.trajectory import Trajectory, Usage
 
 _ON_THE_OPEN_FILE = ("edit", "insert", "goto", "scroll_up", "scroll_down")
 _ELIDED = "Old environment output"
 _GAVE_UP = "Exit due to"
+FORMATS = (
+    Format(
+        "swe-agent",
+        "swe-agent",
+        "`<task>.traj` in SWE-agent's output folder",
+        lacks="clock times, tokens per reply",
+    ),
+)
 
 
 class _Step(Struct):
@@ -76,7 +84,7 @@ def read(source: Source) -> Iterator[Trajectory]:
 
 
 def _run(source: Source, attempt: _Attempt) -> Trajectory:
-    builder = RunBuilder(source, "swe-agent", agent="swe-agent")
+    builder = RunBuilder(source, FORMATS[0])
     run, history = builder.trajectory, mappings(attempt.history)
     _add_prompts(builder, history)
     own = [message for message in history if not message.get("is_demo")]
@@ -95,7 +103,7 @@ def _run(source: Source, attempt: _Attempt) -> Trajectory:
         Usage(count(spent.get("tokens_sent")) or 0, output=count(spent.get("tokens_received")) or 0)
     )
     run.cost_usd = amount(spent.get("instance_cost"))
-    builder.finish()
+    run = builder.finish()
     run.started = None  # the steps' times count from the start of the run
     run.task = string(dig(config, "problem_statement", "id"), run.id.partition(".traj")[0])
     return named_by_content(run, run.task)

@@ -13,6 +13,8 @@ _ESCAPED = {"n": "\n", "t": "\t", "\\": "\\", "'": "'"}
 
 
 class Command(Struct, gc=False):
+    """A program with its arguments and redirections."""
+
     words: list[str]
     then: str = ""  # the operator that follows: |, &&, ||, ; or &
     stdin: str | None = None  # the text of a here-document, or of an `echo` that is piped in

@@ -5,9 +5,10 @@ import re
 from msgspec.structs import replace
 
 from wakeline.process.operation import Kind, Operation
-from wakeline.process.operations.shell import changing, pipes
+from wakeline.process.operations.shell import changing
 from wakeline.process.operations.shell.command import Command
 from wakeline.process.operations.shell.editor import block_edit
+from wakeline.process.operations.shell.looking import Lines, line_ranges, search
 from wakeline.process.operations.shell.plain import plain_commands
 from wakeline.process.operations.shell.programs import program_operations
 from wakeline.process.operations.shell.syntax import CLOSE, OPEN, parsed_commands
@@ -23,6 +24,8 @@ _WINDOW_TOOLS = frozenset({"open", "create", "goto", "scroll_up", "scroll_down",
 _DEEPEST = 4
 _MOST_COMMANDS = 500
 _MOST_OPERATIONS = 200
+_PASSING = frozenset({"cat", "nl", "tee", "less", "more"})
+_SEARCHERS = frozenset({"grep", "egrep", "fgrep", "rg"})
 
 
 class Shell:
@@ -161,8 +164,8 @@ class _Line:
             self.upstream += own
             return self.upstream
         if not own or command.words[0] == "tee":
-            return pipes.filtered(self.upstream, command) + own
-        pipes.note_filter(self.upstream, " ".join(command.words)[:200])
+            return _filtered(self.upstream, command) + own
+        _note_filter(self.upstream, " ".join(command.words)[:200])
         return self.upstream if command.words[0] == "wc" else self.upstream + own
 
 
@@ -177,16 +180,54 @@ def _inner_script(command: Command) -> str | None:
 
 def _redirected(command: Command, shown: list[Operation], text: str | None) -> list[Operation]:
     target = command.output_file or ""
-    pipes.note_filter(shown, f"> {target}")
+    _note_filter(shown, f"> {target}")
     writes = changing.write(command, target, text, appends=command.appends)
     return [step for step in shown if step.kind is not Kind.PRINT] + writes
 
 
 def _finished(command: Command, operations: list[Operation]) -> list[Operation]:
     if command.captured:
-        pipes.note_filter(operations, "$(...)")
+        _note_filter(operations, "$(...)")
         return [step for step in operations if step.kind not in (Kind.PRINT, Kind.INSPECT)]
     if command.then == "&":
         for operation in operations:
             operation.background = True
     return operations
+
+
+def _filtered(upstream: list[Operation], stage: Command) -> list[Operation]:
+    """`cat a | head -5` reads five lines, and `cat a | grep x` searches. Other filters are noted."""
+    name = stage.words[0]
+    if name in _PASSING and "-A" not in stage.words:
+        return upstream
+    if _is_one_read(upstream):
+        only = upstream[0]
+        if ranges := line_ranges(stage):
+            return [_narrowed(only, lines) for lines in ranges]
+        if name in _SEARCHERS and only.lines is None and "-v" not in stage.words:
+            return [_searched(only, stage)]
+    _note_filter(upstream, " ".join(stage.words))
+    return upstream
+
+
+def _is_one_read(operations: list[Operation]) -> bool:
+    return len(operations) == 1 and operations[0].kind is Kind.READ and not operations[0].filters
+
+
+def _note_filter(operations: list[Operation], text: str) -> None:
+    for operation in operations:
+        if len(operation.filters) < 1000:
+            operation.filters = f"{operation.filters} | {text}" if operation.filters else text
+
+
+def _narrowed(read: Operation, lines: Lines) -> Operation:
+    start, end = read.lines or (1, None)
+    last = None if lines[1] is None else start + lines[1] - 1
+    if end is not None:
+        last = min(last or end, end)
+    return Operation(Kind.READ, read.path, (start + lines[0] - 1, last), read.subject, via_shell=True)
+
+
+def _searched(read: Operation, stage: Command) -> Operation:
+    pattern = search(Command([*stage.words, "-r"]))[0].subject
+    return Operation(Kind.SEARCH, read.path, subject=pattern, via_shell=True, words=tuple(stage.words))

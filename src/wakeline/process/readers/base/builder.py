@@ -4,11 +4,14 @@ from collections import Counter
 from sys import intern
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 from wakeline.formats.json_values import parse
 from wakeline.formats.limits import UNKNOWN_RECORDS, UnreadableError
 from wakeline.process.readers.base.clipping import Clipper, digest
+from wakeline.process.readers.base.profile import Format, stem
 from wakeline.process.readers.base.source import Source
 from wakeline.process.trajectory import (
     MAIN,
@@ -37,6 +40,7 @@ class AgentBuilder:
         self._clip_arguments = clipper.arguments
         self.call_count = 0
         self._waiting: dict[str, list[Call]] = {}
+        self.processes: dict[str, Call] = {}  # by its handle, the call that started each one that runs on
 
     def add(self, event: Event) -> None:
         """A Compaction, Interrupt or Snapshot."""
@@ -92,6 +96,12 @@ class AgentBuilder:
         if calls_kept < self.call_count:
             self.add(Compaction(evicted=list(range(calls_kept + 1, self.call_count + 1)), time=time))
 
+    def poll(self, call: Call, handle: object) -> Call | None:
+        """Link a call to the one that started the process that it asks about, and give that."""
+        starter = self.processes.get(str(handle))
+        call.continues = starter.number if starter else None
+        return starter
+
     def waiting(self, id: str) -> Call | None:
         """The nearest call with this id that has no result yet."""
         calls = self._waiting.get(id)
@@ -139,9 +149,15 @@ class AgentBuilder:
 class RunBuilder:
     """One run in the making. Set what the log says about the whole run on `trajectory`."""
 
-    def __init__(self, source: Source, format: str, *, id: str = "", agent: str | None = None) -> None:
-        self.trajectory = Trajectory(id=id, path=str(source.path), format=format, agents=[], agent=agent)
-        self._fallback_id = source.path.name.partition(".json")[0] or source.path.name
+    def __init__(
+        self, source: Source, format: Format | str, *, id: str = "", agent: str | None = None
+    ) -> None:
+        format = Format(format, agent) if isinstance(format, str) else format
+        self.trajectory = Trajectory(
+            id=id, path=str(source.path), format=format.name, agents=[], agent=agent or format.agent
+        )
+        self.trajectory.gaps = list(format.gaps)
+        self._fallback_id = stem(source.path)
         self._clipper = Clipper(whole_text=source.whole_text)
         self._agents: dict[str, AgentBuilder] = {}
         self._unknown: Counter[str] = Counter()
@@ -163,8 +179,9 @@ class RunBuilder:
             raise UnreadableError(f"more than the limit of {UNKNOWN_RECORDS:,} records are of unknown types")
 
     def finish(self) -> Trajectory:
-        """The run. Where the reader set no id, start or output tokens, the file and events give them."""
-        run = self.trajectory
+        """The run so far. The file and events give the id, start and output tokens that are not set."""
+        draft = self.trajectory
+        run = replace(draft, agents=list(map(replace, draft.agents)), notes=list(draft.notes))
         run.id = run.id or self._fallback_id
         for agent in run.agents:
             if agent.output_tokens is None:
@@ -172,7 +189,7 @@ class RunBuilder:
             if not 0 <= (agent.output_tokens or 0) < _MOST_TOKENS:
                 agent.output_tokens = None
         if run.started is None:
-            run.started = next((event.time for event in run.main.events if event.time is not None), None)
+            run.started = first_time(run.main)
         if self._unknown:
             types = ", ".join(excerpt(name, 40) for name, _ in self._unknown.most_common(5))
             run.notes.append(f"skipped {counted(self._unknown_count, 'record')} of unknown type: {types}")
@@ -198,6 +215,10 @@ def is_real_id(id: str | None) -> bool:
 def is_random_id(id: str | None) -> bool:
     """Whether the id was drawn at random, and is no counter such as `call_1` or `toolu_00000000000000001`."""
     return id is not None and len(id) > 20 and len(set(id)) > 11 and is_real_id(id)
+
+
+def first_time(agent: Agent) -> float | None:
+    return next((event.time for event in agent.events if event.time is not None), None)
 
 
 def output_tokens(agent: Agent) -> int | None:

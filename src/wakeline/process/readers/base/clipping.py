@@ -16,6 +16,8 @@ def digest(text: str) -> int:
 
 
 class Clipper:
+    """Shortens the texts of one run, the more the longer that run gets."""
+
     def __init__(self, *, whole_text: bool) -> None:
         self._tiers = iter(_WHOLE if whole_text else _TIERS)
         self._budget, self._longest_text, self._longest_argument = next(self._tiers)

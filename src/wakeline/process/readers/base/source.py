@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from wakeline.formats.json_document import OPENING, split_documents, whole
 from wakeline.formats.json_values import bracket, decode
-from wakeline.formats.jsonl import numbered_lines, read_lines
+from wakeline.formats.jsonl import read_lines, split_lines
 from wakeline.formats.limits import NESTING, UnreadableError
 from wakeline.formats.losses import Losses
 from wakeline.formats.text import CHUNK_BYTES, utf8_chunks
@@ -29,13 +29,26 @@ class Source:
     For a reader of folders, only `path` and `open` mean anything.
     """
 
-    def __init__(self, path: Path, *, whole_text: bool = False, content: bytes | Path | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        whole_text: bool = False,
+        content: bytes | Path | None = None,
+        named: bool = False,
+    ) -> None:
         self.path = path
+        self.named = named  # the user asked for this very file
+        self.sequels: tuple[Path, ...] = ()  # later files of the same run, in order
         self.sessions: tuple[str, ...] | None = None  # of a store that holds many, the ones that are wanted
         self.whole_text = whole_text
         self.losses = Losses()
         self.opened: list[Path] = []
         self.content = path if content is None else content  # differs from `path` for standard input
+
+    def __getstate__(self) -> dict[str, object]:
+        """Without what was read from the file, which may have grown since."""
+        return {name: value for name, value in vars(self).items() if not hasattr(Source, name)}
 
     def open(self, path: Path) -> "Source":
         """Another file of the same run. Its losses count as this one's."""
@@ -53,6 +66,10 @@ class Source:
     def is_array(self) -> bool:
         """Whether the first record is a list."""
         return bracket(self._first) == b"["
+
+    @property
+    def is_json_lines(self) -> bool:
+        return self._start is not None and self._documents is None
 
     @cached_property
     def fields(self) -> dict[str, Raw]:
@@ -98,6 +115,11 @@ class Source:
             self.losses.add("more JSON after the first document, skipped")
         return decode(first, shape, self.losses)
 
+    def lines(self) -> Iterator[str]:
+        """The lines of a log in plain text, without their ends."""
+        lines = split_lines(self._chunks(self.losses))
+        return (line.decode(errors="replace").rstrip("\r\n") for line in lines)
+
     def stream(self) -> IO[bytes]:
         """The bytes as they are stored, for a format that is not JSON."""
         return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
@@ -127,8 +149,7 @@ class Source:
             return iter(())
         if self._documents is not None:
             return _decoded(self._documents[:count], shape, Losses())
-        lines = numbered_lines(self._chunks(Losses()), shape, Losses())
-        return (record for _, record in islice(lines, count))
+        return islice(read_lines(self._chunks(Losses()), shape, Losses()), count)
 
     @cached_property
     def _start(self) -> int | None:

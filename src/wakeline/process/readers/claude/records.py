@@ -11,6 +11,8 @@ _ABSENT = Raw(b"null")
 
 
 class Block(Struct, gc=False):
+    """One part of a message's content."""
+
     type: str = ""
     text: str = ""
     thinking: str = ""
@@ -46,6 +48,8 @@ class Tokens(Struct, gc=False):
 
 
 class Body(Struct, gc=False):
+    """A message, as Anthropic's API shapes it."""
+
     id: str = ""
     model: str = ""
     content: str | list[Block] = ""
@@ -53,6 +57,8 @@ class Body(Struct, gc=False):
 
 
 class Attachment(Struct, gc=False):
+    """Something that the harness added to the conversation."""
+
     type: str = ""
     prompt: Any = None
     content: Any = None
@@ -62,22 +68,30 @@ class Attachment(Struct, gc=False):
 
 
 class Progress(Struct, rename="camel", gc=False):
+    """A report from a running tool or subagent."""
+
     type: str = ""
     agent_id: str = ""
     message: Raw = _ABSENT
 
 
 class Backups(Struct, rename="camel", gc=False):
+    """The files of a checkpoint."""
+
     tracked_file_backups: dict[str, Raw] = {}
 
 
 class Boundary(Struct, gc=False):
+    """The context's size around a compaction."""
+
     before: int | None = field(default=None, name="preTokens")
     after: int | None = field(default=None, name="postTokens")
     streamed_before: int | None = field(default=None, name="pre_tokens")
 
 
 class Line(Struct, rename="camel", gc=False):
+    """One line of a session."""
+
     type: str = ""
     subtype: str = ""
     uuid: str = ""
@@ -104,11 +118,15 @@ class Line(Struct, rename="camel", gc=False):
 
 
 class ModelUsage(Struct, rename="camel"):
+    """What a stream's result says about one model."""
+
     output_tokens: int = 0
     context_window: int | None = None
 
 
 class StreamLine(Line, gc=False):
+    """One line of a stream."""
+
     stream_session_id: str = field(default="", name="session_id")
     stream_parent_call: str | None = field(default=None, name="parent_tool_use_id")
     stream_boundary: Boundary | None = field(default=None, name="compact_metadata")

@@ -1,6 +1,6 @@
 """Session files of Claude Code and Qoder."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import ClassVar
 
 from msgspec import Raw, Struct, field
@@ -8,17 +8,16 @@ from msgspec import Raw, Struct, field
 from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import bracket, decode
 from wakeline.formats.limits import UnreadableError
-from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.builder import RunBuilder, first_time
+from wakeline.process.readers.base.delegation import first_message, link_by_prompt
+from wakeline.process.readers.base.profile import Format, stem
+from wakeline.process.readers.base.reader import NoRunError, Parser
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
+from wakeline.process.readers.base.values import text_of
+from wakeline.process.readers.claude import subagent_id
 from wakeline.process.readers.claude.records import Attachment, Body, Line
-from wakeline.process.readers.claude.repeats import Repeats
-from wakeline.process.readers.claude.texts import is_injected
-from wakeline.process.readers.claude.thread import Thread
-from wakeline.process.readers.delegation import first_message, link_by_prompt
-from wakeline.process.readers.kinship import subagent_id
-from wakeline.process.readers.reader import NoRunError
-from wakeline.process.trajectory import MAIN, Snapshot, Trajectory
+from wakeline.process.readers.claude.thread import Repeats, Thread, is_injected
+from wakeline.process.trajectory import MAIN, Snapshot, Trajectory, Turn
 
 _QODER_TYPES = frozenset(
     {"session_meta", "workspace-directories", "runtime-config", "token-stats", "active-leaf"}
@@ -42,6 +41,11 @@ _OWN_KEYS = ("parentUuid", "sessionId", "leafUuid", "isSnapshotUpdate", "snapsho
 _SHOWN_ATTACHMENTS = frozenset(
     {"skill_listing", "hook_additional_context", "file", "directory", "nested_memory", "edited_text_file"}
     | {"selected_lines_in_ide", "mcp_instructions_delta"}
+)
+_HARNESS_AGENTS = ("acompact-", "aprompt_suggestion-", "aside_question-")
+FORMATS = (
+    Format("claude-code", "claude-code"),
+    Format("qoder", "qoder", lacks="tokens, with hosted models"),
 )
 
 
@@ -71,16 +75,12 @@ def _is_conversation(line: _Sample) -> bool:
     return line.type in ("user", "assistant") and bracket(line.message) == b"{" and not is_streamed
 
 
-def read(source: Source) -> Iterator[Trajectory]:
-    session = _Session(source)
-    session.add_all(source.items(Line))
-    yield session.finish()
+class _Session(Parser[Line]):
+    shape = Line
 
-
-class _Session:
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self._run = RunBuilder(source, "claude-code", agent="claude-code")
+        super().__init__(source)
+        self._run = RunBuilder(source, FORMATS[0])
         self._main = Thread(self._run.main)
         self._threads = {MAIN: self._main}
         self._sidechains: dict[str | None, Thread] = {}
@@ -89,19 +89,17 @@ class _Session:
         self._owner = subagent_id(source.path, "", is_sidechain=False)
         self._first: Line | None = None
 
-    def add_all(self, lines: Iterable[Line]) -> None:
-        turns_at, turns = self._turns_at, self._main.calls_before_turn
-        for line in lines:
-            handler = self._HANDLERS.get(line.type)
-            if handler is None:
-                if line.type not in _BOOKKEEPING:
-                    self._run.unknown(line.type)
-            elif self._repeats.is_new(line):
-                handler(self, line)
-                turns_at[line.uuid] = len(turns)
+    def feed(self, line: Line) -> None:
+        handler = self._HANDLERS.get(line.type)
+        if handler is None:
+            if line.type not in _BOOKKEEPING:
+                self._run.unknown(line.type)
+        elif self._repeats.is_new(line):
+            handler(self, line)
+            self._turns_at[line.uuid] = len(self._main.calls_before_turn)
 
     def finish(self) -> Trajectory:
-        run = self._run.trajectory
+        run = self._run.finish()
         if self._first is not None:
             run.cwd = self._first.cwd
             run.in_repository = True if self._first.git_branch not in (None, "", "HEAD") else None
@@ -110,24 +108,29 @@ class _Session:
             if len(run.agents) > 1:
                 self._promote_subagent(run)
             elif self._main.unanswered_prompt:
-                self._run.main.turn()
+                run.main.events = [*run.main.events, Turn()]
         link_by_prompt(run)
-        return self._run.finish()
+        return run
 
     def _promote_subagent(self, run: Trajectory) -> None:
         """The file is a subagent's own."""
         del run.agents[0]
-        if first_message(run.main) == "Warmup":
-            raise NoRunError("a warm-up of Claude Code's, with no work in it")
-        run.model = self._threads[run.main.id].model
-        run.subagent_of = run.id.partition("#")[0] or "unknown"
-        run.id = "" if run.main.id.startswith("sidechain-") else run.main.id
-        run.main.id, run.main.parent = MAIN, None
+        own = run.main
+        if first_message(own) == "Warmup":
+            raise NoRunError("a warm-up of Claude Code's, with no work in it", own.billed_turns)
+        has_no_task = own.id.startswith(_HARNESS_AGENTS) or all(type(event) is Turn for event in own.events)
+        if has_no_task and run.format == FORMATS[0].name and not self.source.named:
+            reason = "a warm-up or summary that the harness ran for itself, not a delegated task"
+            raise NoRunError(reason, own.billed_turns)
+        run.model, run.started = self._threads[own.id].model, first_time(own)
+        run.subagent_of = self._run.trajectory.id.partition("#")[0] or "unknown"
+        run.id = stem(self.source.path) if own.id.startswith("sidechain-") else own.id
+        own.id, own.parent = MAIN, None
 
     def _thread(self, line: Line) -> Thread:
         if not (line.is_sidechain or self._owner):
             return self._main
-        if id := line.agent_id or subagent_id(self._source.path, "", is_sidechain=line.is_sidechain):
+        if id := line.agent_id or subagent_id(self.source.path, "", is_sidechain=line.is_sidechain):
             return self._subagent(id)
         # Version 1 writes subagents into the session, told apart only by their chains of uuids.
         thread = self._sidechains.get(line.parent_uuid) or self._subagent(f"sidechain-{len(self._threads)}")
@@ -192,13 +195,13 @@ class _Session:
         if line.data is None or line.data.type != "agent_progress" or not line.data.agent_id:
             return
         try:
-            relayed = decode(line.data.message, Line, self._source.losses)
+            relayed = decode(line.data.message, Line, self.source.losses)
         except UnreadableError:
             return
         if call := self._run.main.waiting(line.parent_call or ""):
             call.delegate = line.data.agent_id
         relayed.is_sidechain, relayed.agent_id, relayed.cwd = True, line.data.agent_id, line.cwd
-        self.add_all([relayed])
+        self.feed(relayed)
 
     def _snapshot(self, line: Line) -> None:
         paths = list(line.snapshot.tracked_file_backups) if line.snapshot else [line.tracking_path]
@@ -222,3 +225,7 @@ class _Session:
         "file-history-delta": _snapshot,
         **dict.fromkeys(_QODER_TYPES, _qoder),
     }
+
+
+PARSER = _Session
+read = PARSER.read

@@ -1,14 +1,12 @@
 """What `claude -p --output-format stream-json` prints, and Qoder's stream."""
 
-from collections.abc import Iterator
-
 from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.reader import NoRunError, Parser
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.claude.records import Body, StreamLine
-from wakeline.process.readers.claude.repeats import Repeats
-from wakeline.process.readers.claude.thread import Thread
-from wakeline.process.readers.reader import NoRunError
+from wakeline.process.readers.claude.thread import Repeats, Thread
 from wakeline.process.trajectory import MAIN, Call, Trajectory, Turn, Usage
 
 _PASSING = frozenset(
@@ -16,6 +14,14 @@ _PASSING = frozenset(
     | {"control_request", "control_response", "prompt_suggestion"}
 )
 _TYPES = _PASSING | {"system", "assistant", "user", "result"}
+FORMATS = (
+    Format(
+        "claude-stream-json",
+        "claude-code",
+        "output of `claude -p --output-format stream-json --verbose`",
+        lacks="times, tokens per reply",
+    ),
+)
 
 
 def recognises(source: Source) -> bool:
@@ -25,29 +31,22 @@ def recognises(source: Source) -> bool:
     return any(line.type in _TYPES and (line.stream_session_id or line.subtype == "init") for line in lines)
 
 
-def read(source: Source) -> Iterator[Trajectory]:
-    stream, seen = _Stream(source), set()
-    for line in source.items(StreamLine):
-        seen.add(line.type)
-        if line.subtype == "init" and stream.id not in ("", line.stream_session_id):
-            yield stream.finish()
-            stream = _Stream(source)
-        stream.add(line)
-    if seen == {"result"}:
-        raise NoRunError(
-            "only the final result of Claude Code; record with --output-format stream-json --verbose"
-        )
-    yield stream.finish()
+class _Stream(Parser[StreamLine]):
+    shape = StreamLine
 
-
-class _Stream:
     def __init__(self, source: Source) -> None:
+        super().__init__(source)
         self.id = ""
-        self._run = RunBuilder(source, "claude-stream-json", agent="claude-code")
+        self._types: set[str] = set()
+        self._run = RunBuilder(source, FORMATS[0])
         self._threads = {MAIN: Thread(self._run.main)}
         self._repeats = Repeats()
 
-    def add(self, line: StreamLine) -> None:
+    def is_of_another_run(self, line: StreamLine) -> bool:
+        return line.subtype == "init" and self.id not in ("", line.stream_session_id)
+
+    def feed(self, line: StreamLine) -> None:
+        self._types.add(line.type)
         if not self._repeats.is_new(line):
             return
         self.id = self.id or line.stream_session_id
@@ -63,6 +62,10 @@ class _Stream:
             self._run.unknown(line.type)
 
     def finish(self) -> Trajectory:
+        if self._types == {"result"}:
+            raise NoRunError(
+                "only the final result of Claude Code; record with --output-format stream-json --verbose"
+            )
         run = self._run.trajectory
         run.id, run.model = self.id, self._threads[MAIN].model or run.model
         for event in (event for agent in run.agents for event in agent.events):
@@ -104,3 +107,7 @@ class _Stream:
             run.cost_usd = line.total_cost + (0 if is_whole else run.cost_usd or 0)
         if usage := line.model_usage.get(run.model or ""):
             run.window = usage.context_window
+
+
+PARSER = _Stream
+read = PARSER.read

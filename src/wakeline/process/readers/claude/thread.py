@@ -5,17 +5,41 @@ from sys import intern
 
 from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import AgentBuilder, bill, is_random_id, is_real_id
-from wakeline.process.readers.blocks import text_of
+from wakeline.process.readers.base.clipping import digest
+from wakeline.process.readers.base.values import text_of
 from wakeline.process.readers.claude.records import Block, Body, Boundary, Line
-from wakeline.process.readers.claude.texts import INTERRUPT, as_typed, failure, is_injected
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Turn
 
 _DELEGATING = frozenset({"Task", "Agent", "Skill", "SendMessage"})
 _MOST_EARLY_RESULTS = 32
 _AGENT_ID = re.compile(rb'"agentId":\s*"([^"]+)"')
+INTERRUPT = "[Request interrupted by user"
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code:? (-?\d{1,10})\b")
+_FAILURES = re.compile(
+    r"(?:<tool_use_error>)?(?:Error: )?(?:"
+    r"(?P<cancelled>Sibling tool call errored|Cancelled: |\[Request interrupted|Interrupted by user"
+    r"|Tool (?:use|call|execution) (?:was )?(?:interrupted|cancelled|aborted)|Streaming fallback)"
+    r"|(?P<malformed>InputValidationError|No such tool available|Invalid tool parameters|MCP error -32602)"
+    r"|(?P<denied>The user doesn't want to|This command requires approval"
+    r"|Claude requested permissions|This Bash command contains multiple operations"
+    r"|Permission (?:to use|for this) |Blocked: "
+    r"|User (?:rejected|denied)|(?:Hook )?PreToolUse:\S+ (?:hook|denied)"
+    r"|.{0,300} was blocked\. For security))"
+)
+_INJECTED = re.compile(
+    r"\s*(?:<(?:system-reminder|local-command-|task-notification|teammate-message|bash-(?:input|std)|ide_"
+    r"|command-name|user-prompt-submit-hook|user-memory-input|agent-notification|bash-notification)"
+    r"|Caveat: The messages below|Stop hook feedback:)"
+)
+_COMMAND_NAME = re.compile(r"<command-name>([^<]+)</command-name>")
+_COMMAND_ARGUMENTS = re.compile(r"<command-args>\s*[^<\s]")
+_SETTINGS_COMMAND = re.compile(r"<command-name>/?(?:model|compact|resume|config|effort|rename|mcp|add-dir)<")
+_UUID_LENGTH = 36
 
 
 class Thread:
+    """The main agent or one subagent of a session."""
+
     def __init__(self, builder: AgentBuilder) -> None:
         self.builder = builder
         self.model: str | None = None
@@ -77,7 +101,7 @@ class Thread:
         else:
             turn = self.builder.last_turn
         if has_id:
-            self._turns[body.id] = turn
+            self._turns[body.id], turn.id = turn, body.id
         self._turn_is_open = True
         return turn
 
@@ -140,3 +164,43 @@ class Thread:
 def _link(call: Call, line: Line) -> None:
     if found := _AGENT_ID.search(line.tool_use_result):
         call.delegate = found[1].decode(errors="replace")
+
+
+def failure(text: str) -> tuple[Status, int | None]:
+    """The status and exit code of a result that is flagged as an error."""
+    if code := _EXIT_CODE.match(text):
+        return Status.CANCELLED if INTERRUPT in text[:80] else Status.ERROR, int(code[1])
+    known = _FAILURES.match(text)
+    return Status(known.lastgroup or "error") if known else Status.ERROR, None
+
+
+def as_typed(text: str) -> str:
+    """A slash command without the markup that it is stored in."""
+    name = _COMMAND_NAME.search(text, 0, 1000) if text.startswith("<command-") else None
+    if name is None:
+        return text
+    arguments = text.partition("<command-args>")[2].partition("</command-args>")[0]
+    return f"{name[1]} {arguments}".strip()
+
+
+def is_injected(text: str) -> bool:
+    if text.startswith("<command-name>") and _COMMAND_ARGUMENTS.search(text):
+        # `/goal tidy the tests` is a request; `/model opus` is not.
+        return _SETTINGS_COMMAND.match(text) is not None
+    return _INJECTED.match(text) is not None
+
+
+class Repeats:
+    """Spots lines that a file holds twice, as after a resume or a concatenation."""
+
+    def __init__(self) -> None:
+        self._seen: set[object] = set()
+
+    def is_new(self, line: Line) -> bool:
+        """A true UUID names one line. Made-up ones such as `u1` recur, so the message must match too."""
+        if not is_real_id(line.uuid):
+            return True
+        key = line.uuid if len(line.uuid) == _UUID_LENGTH else (line.uuid, digest(repr(line.message)))
+        is_new = key not in self._seen
+        self._seen.add(key)
+        return is_new

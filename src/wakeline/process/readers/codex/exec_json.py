@@ -1,13 +1,14 @@
 """What `codex exec --json` prints. It has no times, prompt, model, patch text or polls."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
 
 from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.reader import Parser
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
+from wakeline.process.readers.base.values import text_of
 from wakeline.process.readers.codex.records import Tokens
 from wakeline.process.trajectory import Call, Status, Trajectory, Turn
 
@@ -27,6 +28,14 @@ _ARGUMENTS = {
     "collab_tool_call": ("prompt", "receiver_thread_ids"),
     "mcp_tool_call": (),
 }
+FORMATS = (
+    Format(
+        "codex-exec-json",
+        "codex",
+        "output of `codex exec --json`",
+        lacks="times, the prompt, the model, patches, subagents",
+    ),
+)
 
 
 class _Line(Struct):
@@ -40,23 +49,22 @@ def recognises(source: Source) -> bool:
     return "type" in source.keys and any(line.type in _TYPES for line in source.peek(_Line, 5))
 
 
-def read(source: Source) -> Iterator[Trajectory]:
-    stream = _Stream(source)
-    for line in source.items(_Line):
-        if line.thread_id and stream.run.trajectory.id not in ("", line.thread_id):
-            yield stream.run.finish()
-            stream = _Stream(source)
-        stream.add(line)
-    yield stream.run.finish()
+class _Stream(Parser[_Line]):
+    shape = _Line
 
-
-class _Stream:
     def __init__(self, source: Source) -> None:
-        self.run = RunBuilder(source, "codex-exec-json", agent="codex")
+        super().__init__(source)
+        self.run = RunBuilder(source, FORMATS[0])
         self._open_turn: Turn | None = None
         self._calls: dict[str, Call] = {}
 
-    def add(self, line: _Line) -> None:
+    def is_of_another_run(self, line: _Line) -> bool:
+        return bool(line.thread_id) and self.run.trajectory.id not in ("", line.thread_id)
+
+    def finish(self) -> Trajectory:
+        return self.run.finish()
+
+    def feed(self, line: _Line) -> None:
         agent = self.run.main.agent
         if line.type.startswith("item."):
             self._item(line.item, finished=line.type == "item.completed")
@@ -121,3 +129,7 @@ def _result_text(item: dict[str, Any]) -> str:
         case {"error": {"message": text}} | {"result": {"content": text}}:
             return text_of(text)
     return text_of(item.get("aggregated_output") or item.get("agents_states"))
+
+
+PARSER = _Stream
+read = PARSER.read

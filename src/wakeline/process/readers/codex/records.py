@@ -7,6 +7,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import astuple
 
 from wakeline.process.readers.base.builder import usage_within
+from wakeline.process.readers.codex import Header
 from wakeline.process.trajectory import Usage
 
 ABSENT = Raw(b"null")
@@ -30,42 +31,24 @@ class Tokens(Struct, frozen=True, gc=False):
 
 
 class TokenCount(Struct, gc=False):
+    """The running total, and the last request's share of it."""
+
     total_token_usage: Tokens | None = None
     last_token_usage: Tokens | None = None
     model_context_window: int | None = None
 
 
-class Header(Struct):
-    id: str = ""
-    timestamp: str | None = None
-    cwd: str | None = None
+class Item(Header, gc=False):
+    """The payload of any line. One type for all lets a line be decoded in one pass."""
+
     git: Any = None
-    source: Any = None
-    forked_from_id: str | None = None
-    parent_thread_id: str | None = None
     subagent_history_start_ordinal: int | None = None
     base_instructions: Any = None
     instructions: Any = None
-
-    @property
-    def parent(self) -> str | None:
-        """The thread that started this one, if it is a subagent."""
-        spawn = self.source
-        if not (isinstance(spawn, dict) and "subagent" in spawn):
-            return self.parent_thread_id
-        for key in ("subagent", "thread_spawn", "parent_thread_id"):
-            spawn = spawn.get(key) if isinstance(spawn, dict) else None
-        return spawn if isinstance(spawn, str) else self.parent_thread_id or "unknown"
-
-
-class Item(Struct, gc=False):
-    """The payload of any line but the header."""
-
     type: str = ""
     role: str = ""
     content: Any = None
     summary: Any = None
-    encrypted_content: Raw = ABSENT
     name: str = ""
     namespace: str | None = None
     call_id: str | None = None
@@ -76,7 +59,6 @@ class Item(Struct, gc=False):
     tools: Any = None
     message: Any = None
     turn_id: str | None = None
-    cwd: str | None = None
     model: str | None = None
     info: TokenCount | None = None
     usage: Tokens | None = None
@@ -89,10 +71,12 @@ class Item(Struct, gc=False):
     agent_thread_id: str | None = None
     new_thread_id: str | None = None
     receiver_thread_id: str | None = None
+    result: Raw = ABSENT
+    item: Raw = ABSENT
 
 
-class Line(Struct, gc=False):
-    type: str = ""
-    timestamp: str | float | None = None
+class Line(Item, gc=False):
+    """An envelope. The first versions had none, and each line was its own payload."""
+
     ordinal: int | None = None
-    payload: Raw = ABSENT
+    payload: Item | None = None

@@ -4,7 +4,7 @@ import re
 
 from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import is_real_id
-from wakeline.process.readers.codex.records import Header, Item, Line
+from wakeline.process.readers.codex.records import Item, Line
 
 _UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")
 _HANDOVER = "You are the newly spawned agent"
@@ -19,7 +19,9 @@ def _minted(id: str | None) -> int | None:
 
 
 class Replay:
-    def __init__(self, header: Header, written: float | None) -> None:
+    """Follows the lines of a rollout, and says which are copies."""
+
+    def __init__(self, header: Item, written: float | None) -> None:
         self.active = False  # the current line is a copy
         self.found = False  # some history was inherited
         self._is_fork = bool(header.forked_from_id or header.parent) and header.source != {

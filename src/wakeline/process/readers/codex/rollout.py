@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from msgspec import Raw
-
 from wakeline.formats.dates import epoch
-from wakeline.formats.json_values import bracket, decode
-from wakeline.formats.limits import UnreadableError
 from wakeline.process.readers.base.builder import RunBuilder, is_real_id
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.reader import Parser
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.codex.records import Header, Item, Line, TokenCount, Tokens
+from wakeline.process.readers.base.values import count, dig, text_of
+from wakeline.process.readers.codex.records import Item, Line, TokenCount, Tokens
 from wakeline.process.readers.codex.replay import Replay
 from wakeline.process.readers.codex.thread import Thread
 from wakeline.process.trajectory import Compaction, Interrupt, Trajectory
@@ -23,46 +21,33 @@ _BOOKKEEPING = frozenset(
 )
 _LEGACY_STATE = re.compile(rb'"record_type":\s*"state"')
 _LINKS = ("sub_agent_activity", "collab_agent_spawn_end", "collab_agent_interaction_end")
+FORMATS = (Format("codex-rollout", "codex", lacks="times, in the first versions"),)
 
 
 def recognises(source: Source) -> bool:
     if source.keys >= {"id", "timestamp", "instructions"} or _LEGACY_STATE.search(source.head):
         return True
     return b'"payload"' in source.head and any(
-        line.type in _ENVELOPES and _has_payload(line) for line in source.peek(Line, 5)
+        line.type in _ENVELOPES and line.payload is not None for line in source.peek(Line, 5)
     )
-
-
-def _has_payload(line: Line) -> bool:
-    return bracket(line.payload) == b"{"
 
 
 def read(source: Source) -> Iterator[Trajectory]:
     rollout = _Rollout(source)
-    for raw in source.items(Raw):
-        try:
-            line, payload = _decoded(raw, source)
-        except UnreadableError as error:
-            source.losses.add(f"a line was skipped: {error}")
-        else:
-            rollout.add(line, payload)
+    for part in (source, *map(source.open, source.sequels)):
+        rollout.is_rewound = part is not source
+        for line in part.items(Line):
+            rollout.feed(line)
     yield rollout.finish()
 
 
-def _decoded(raw: Raw, source: Source) -> tuple[Line, Header | Item]:
-    line = decode(raw, Line, source.losses)
-    payload = line.payload if _has_payload(line) else raw
-    if line.type == "session_meta" or (not line.type and line.timestamp):
-        return line, decode(payload, Header, source.losses)
-    if payload is raw and line.type:
-        line.type = "response_item"
-    return line, decode(payload, Item, source.losses)
+class _Rollout(Parser[Line]):
+    shape = Line
 
-
-class _Rollout:
     def __init__(self, source: Source) -> None:
-        self._source = source
-        self._header = Header()
+        super().__init__(source)
+        self.is_rewound = False  # the next header opens a later file of this thread
+        self._header = Item()
         self._replay = Replay(self._header, None)
         self._total = Tokens()
         self._last_count: tuple[str, Tokens] | None = None
@@ -70,13 +55,14 @@ class _Rollout:
         self._begin()
 
     def _begin(self) -> None:
-        self._run = RunBuilder(self._source, "codex-rollout", agent="codex")
+        self._run = RunBuilder(self.source, FORMATS[0])
         self._thread = Thread(self._run.main, self._header.cwd)
-        self._calls_before_task: list[int] = []
+        self._tasks: list[tuple[int, int]] = []  # the ordinal of the start of each, and the calls before it
         self._run.main.message("system", text_of(self._header.base_instructions or self._header.instructions))
 
-    def add(self, line: Line, item: Header | Item) -> None:
-        if isinstance(item, Header):
+    def feed(self, line: Line) -> None:
+        item = line.payload or line
+        if line.type == "session_meta" or (not line.type and line.timestamp):
             self._open(item, line)
             return
         if self._replay.ends_copy(line, item):
@@ -84,31 +70,39 @@ class _Rollout:
         if item.info is not None:
             self._token_count(item.info, epoch(line.timestamp))
         elif not self._replay.active:
-            self._dispatch(line.type, item, epoch(line.timestamp))
+            self._dispatch(line, item, epoch(line.timestamp))
 
     def finish(self) -> Trajectory:
         run, header = self._run.trajectory, self._header
-        run.id, run.subagent_of = header.id, header.parent
+        run.id, run.subagent_of = header.id or "", header.parent
         run.cwd = header.cwd or self._thread.cwd
         run.started = epoch(header.timestamp)
         run.in_repository = True if header.git else None
         run.main.inherits_context = self._replay.found
-        if self._replay.found:
-            run.notes.append("a fork: the history that it copied from its parent is left out")
+        run.notes = ["a fork: the history that it copied from its parent is left out"] * self._replay.found
         return self._run.finish()
 
-    def _open(self, header: Header, line: Line) -> None:
+    def _open(self, header: Item, line: Line) -> None:
         """Only the first header is the file's own. Resuming repeats it, and a fork copies its parent's."""
         if not self._header.id and self._run.main.last_turn is None:
             self._header = header
             self._replay = Replay(header, epoch(line.timestamp))
             self._begin()
+        elif self.is_rewound:
+            self.is_rewound, cut = False, count(dig(header.history_base, "end_ordinal_exclusive")) or 0
+            self._roll_back(sum(ordinal >= cut for ordinal, _ in self._tasks), epoch(line.timestamp))
 
-    def _dispatch(self, envelope: str, item: Item, time: float | None) -> None:
+    def _roll_back(self, tasks: int, time: float | None) -> None:
+        if 0 < tasks <= len(self._tasks):
+            self._run.main.rewind(self._tasks[-tasks][1], time)
+            del self._tasks[-tasks:]
+
+    def _dispatch(self, line: Line, item: Item, time: float | None) -> None:
+        envelope = "response_item" if item is line and line.type else line.type
         if envelope == "response_item":
             self._response_item(item, time)
         elif envelope == "event_msg":
-            self._event(item, time)
+            self._event(item, line.ordinal or 0, time)
         elif envelope == "turn_context":
             self._thread.cwd = item.cwd or self._thread.cwd
             self._run.trajectory.model = self._thread.model = item.model or self._thread.model
@@ -125,17 +119,16 @@ class _Rollout:
         elif item.type not in _BOOKKEEPING:
             self._run.unknown(item.type)
 
-    def _event(self, event: Item, time: float | None) -> None:
+    def _event(self, event: Item, ordinal: int, time: float | None) -> None:
         """Most events only repeat a response item for the display."""
-        main, tasks = self._run.main, self._calls_before_task
+        main = self._run.main
         if event.type in ("task_started", "turn_started"):
             self._run.trajectory.window = event.model_context_window or self._run.trajectory.window
-            tasks.append(main.call_count)
+            self._tasks.append((ordinal, main.call_count))
         elif event.type == "turn_aborted" and event.reason in ("interrupted", None):
             main.add(Interrupt(time=time))
-        elif event.type == "thread_rolled_back" and 0 < event.num_turns <= len(tasks):
-            main.rewind(tasks[-event.num_turns], time)
-            del tasks[-event.num_turns :]
+        elif event.type == "thread_rolled_back":
+            self._roll_back(event.num_turns, time)
         elif event.type == "exec_command_end":
             self._thread.command_ended(event)
         elif event.type in _LINKS:
@@ -167,3 +160,6 @@ class _Rollout:
             self._last_count = None
         else:
             self._thread.count(usage, time)
+
+
+PARSER = _Rollout

@@ -12,13 +12,15 @@ from typing import TypeVar
 from wakeline.formats.json_values import decode
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.sqlite import read_only
+from wakeline.process.readers.base.profile import Format, Kin
+from wakeline.process.readers.base.reader import NoRunError
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Entry, Part, Session, Times
-from wakeline.process.readers.opencode.store import read_store, top_sessions
-from wakeline.process.readers.reader import NoRunError
+from wakeline.process.readers.opencode.session import kin_of_each, read_store
 from wakeline.process.trajectory import Trajectory
 
 Row = TypeVar("Row", Entry, Part)
+FORMATS = (Format("opencode-db", "opencode"),)
 
 
 def recognises(source: Source) -> bool:
@@ -32,12 +34,12 @@ def companions(source: Source) -> list[Path]:
 
 def read(source: Source) -> Iterator[Trajectory]:
     with _opened(source) as database:
-        yield from read_store(source, "opencode-db", database.sessions(), database.messages)
+        yield from read_store(source, FORMATS[0], database.sessions(), database.messages)
 
 
-def sessions(source: Source) -> list[Session]:
+def sessions(source: Source) -> list[Kin]:
     with _opened(source) as database:
-        return top_sessions(database.sessions())
+        return kin_of_each(database.sessions())
 
 
 @contextmanager

@@ -5,11 +5,21 @@ from collections.abc import Iterator
 from msgspec import Raw, Struct, field
 
 from wakeline.formats.json_values import bracket, decode
+from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.loose import dig
+from wakeline.process.readers.base.values import dig
 from wakeline.process.readers.opencode.records import Entry, Part, Session
 from wakeline.process.readers.opencode.session import read_session
 from wakeline.process.trajectory import Trajectory
+
+FORMATS = (
+    Format(
+        "opencode-export",
+        "opencode",
+        "output of `opencode export`",
+        lacks="subagents, unless they are exported too",
+    ),
+)
 
 
 class _Export(Struct):
@@ -35,7 +45,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Trajectory]:
     for export in source.items(_Export):
         messages = (_entry(raw, source) for raw in export.messages if bracket(raw) == b"{")
-        yield read_session(source, "opencode-export", export.info, messages)
+        yield read_session(source, FORMATS[0], export.info, messages)
 
 
 def _entry(raw: Raw, source: Source) -> Entry:

@@ -6,6 +6,8 @@ from msgspec import Struct, field
 
 
 class Times(Struct, frozen=True, gc=False):
+    """The times of a session, message or part, in milliseconds."""
+
     created: float | None = None
     updated: float | None = None
     start: float | None = None
@@ -17,11 +19,15 @@ class Times(Struct, frozen=True, gc=False):
 
 
 class Cached(Struct, frozen=True, gc=False):
+    """Tokens read from and written to the cache."""
+
     read: int = 0
     write: int = 0
 
 
 class Tokens(Struct, gc=False):
+    """The usage of one request."""
+
     input: int = 0
     output: int = 0
     reasoning: int = 0
@@ -30,12 +36,16 @@ class Tokens(Struct, gc=False):
 
 
 class Metadata(Struct, frozen=True, gc=False):
+    """What a tool reports beside its output."""
+
     exit: int | None = None
     session: str | None = field(default=None, name="sessionId")
     session_v2: str | None = field(default=None, name="sessionID")
 
 
 class State(Struct, frozen=True, gc=False):
+    """A tool call's input and result."""
+
     status: str = ""
     input: Any = None
     output: Any = None
@@ -47,6 +57,8 @@ class State(Struct, frozen=True, gc=False):
 
 
 class Part(Struct, gc=False):
+    """One piece of a message: text, reasoning, a tool call or a step's bounds."""
+
     id: str = ""
     type: str = ""
     message_id: str = field(default="", name="messageID")
@@ -64,6 +76,8 @@ class Part(Struct, gc=False):
 
 
 class Place(Struct, frozen=True, gc=False):
+    """Where a reply was made."""
+
     cwd: str | None = None
 
 
@@ -90,6 +104,8 @@ class Entry(Struct, gc=False):
 
 
 class Session(Struct):
+    """A session's own record."""
+
     id: str = ""
     parent: str | None = field(default=None, name="parentID")
     directory: str | None = None

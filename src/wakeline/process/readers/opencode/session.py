@@ -1,14 +1,15 @@
 """The messages of one OpenCode session, turned into a run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder, bill
+from wakeline.process.readers.base.delegation import adopt
+from wakeline.process.readers.base.profile import Format, Kin
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.loose import amount
+from wakeline.process.readers.base.values import amount, text_of
 from wakeline.process.readers.opencode.records import Entry, Metadata, Part, Session, Tokens
 from wakeline.process.trajectory import Compaction, Interrupt, Snapshot, Status, Trajectory, Turn, Usage
 
@@ -29,7 +30,7 @@ _QUIET_PARTS = frozenset({"patch", "file", "agent", "retry", "subtask", "compact
 _QUIET_MESSAGES = frozenset({"agent-switched", "model-switched", "location-switched", "idle"})
 
 
-def read_session(source: Source, format: str, session: Session, messages: Iterable[Entry]) -> Trajectory:
+def read_session(source: Source, format: Format, session: Session, messages: Iterable[Entry]) -> Trajectory:
     """`messages` are in order, each with its parts in `content`."""
     reader = SessionReader(source, format, session)
     is_fork = session.forked_from or _FORK_TITLE.search(session.title)
@@ -38,13 +39,15 @@ def read_session(source: Source, format: str, session: Session, messages: Iterab
         if (message.time.created or forked_at) < forked_at:
             reader.run.main.agent.inherits_context = True
         else:
-            reader.message(message)
+            reader.feed(message)
     return reader.run.finish()
 
 
 class SessionReader:
-    def __init__(self, source: Source, format: str, session: Session) -> None:
-        self.run = RunBuilder(source, format, id=session.id, agent="opencode")
+    """Takes the messages of one session, or the parts of its replies, one at a time."""
+
+    def __init__(self, source: Source, format: Format, session: Session) -> None:
+        self.run = RunBuilder(source, format, id=session.id)
         self.run.trajectory.cwd = session.directory
         self.run.trajectory.subagent_of = session.parent or None
         self._main = self.run.main
@@ -52,7 +55,7 @@ class SessionReader:
         self._cwd: str | None = None
         self._system = ""
 
-    def message(self, message: Entry) -> None:
+    def feed(self, message: Entry) -> None:
         kind, time = message.role or message.type, epoch(message.time.created)
         if kind == "compaction" or (kind == "assistant" and message.summary is True):
             self._compaction(message, time)
@@ -180,3 +183,34 @@ def _usage(tokens: Tokens) -> Usage:
     usage = Usage(tokens.input, tokens.cache.read, tokens.cache.write, output=tokens.output)
     is_beside = tokens.total == usage.context + tokens.output + tokens.reasoning
     return usage + Usage(output=tokens.reasoning) if is_beside or tokens.reasoning > tokens.output else usage
+
+
+def top_sessions(sessions: list[Session]) -> list[Session]:
+    ids = {session.id for session in sessions}
+    return [session for session in sessions if session.parent not in ids or session.parent == session.id]
+
+
+def kin_of_each(sessions: list[Session]) -> list[Kin]:
+    return [
+        Kin(id=top.id, cwd=top.directory, started=epoch(top.time.created), ended=epoch(top.time.updated))
+        for top in top_sessions(sessions)
+    ]
+
+
+def read_store(
+    source: Source, format: Format, sessions: list[Session], messages: Callable[[str], Iterable[Entry]]
+) -> Iterator[Trajectory]:
+    children: dict[str | None, list[Session]] = {}
+    for session in sessions:
+        if session.parent != session.id:
+            children.setdefault(session.parent, []).append(session)
+    by_id = {session.id: session for session in sessions}
+    for top in (
+        [by_id[id] for id in source.sessions if id in by_id] if source.sessions else top_sessions(sessions)
+    ):
+        family = [top]
+        for member in family:
+            family.extend(children.pop(member.id, ()))
+        run, *subagents = (read_session(source, format, member, messages(member.id)) for member in family)
+        adopt(run, subagents)
+        yield run

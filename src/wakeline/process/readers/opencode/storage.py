@@ -7,13 +7,15 @@ from typing import TypeVar
 
 from wakeline.core.errors import describe
 from wakeline.formats.limits import UnreadableError
+from wakeline.process.readers.base.profile import Format, Kin
+from wakeline.process.readers.base.reader import NoRunError
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Entry, Part, Session
-from wakeline.process.readers.opencode.store import read_store, top_sessions
-from wakeline.process.readers.reader import NoRunError
+from wakeline.process.readers.opencode.session import kin_of_each, read_store
 from wakeline.process.trajectory import Trajectory
 
 Record = TypeVar("Record", Session, Entry, Part)
+FORMATS = (Format("opencode-storage", "opencode", "`<data>/opencode/storage`, before 1.2"),)
 
 
 def recognises(source: Source) -> bool:
@@ -34,11 +36,11 @@ def read(source: Source) -> Iterator[Trajectory]:
             raise NoRunError(f"one piece of OpenCode's storage; give the whole folder, {root}")
         source.sessions = (source.document(Session).id,)
     storage = _Storage(root, source)
-    return read_store(source, "opencode-storage", storage.sessions(), storage.messages)
+    return read_store(source, FORMATS[0], storage.sessions(), storage.messages)
 
 
-def sessions(source: Source) -> list[Session]:
-    return top_sessions(_Storage(source.path, source).sessions())
+def sessions(source: Source) -> list[Kin]:
+    return kin_of_each(_Storage(source.path, source).sessions()) if source.path.is_dir() else []
 
 
 def _root(path: Path) -> Path | None:

@@ -5,12 +5,21 @@ from collections.abc import Iterator
 from msgspec import Struct, field
 
 from wakeline.formats.dates import epoch
+from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.opencode.records import Part, Session
 from wakeline.process.readers.opencode.session import SessionReader
 from wakeline.process.trajectory import Trajectory
 
 _PART_TYPES = {"step_start": "step-start", "step_finish": "step-finish", "tool_use": "tool"}
+FORMATS = (
+    Format(
+        "opencode-run-json",
+        "opencode",
+        "output of `opencode run --format json`",
+        lacks="the prompt, the model, subagents",
+    ),
+)
 
 
 class _Line(Struct):
@@ -29,7 +38,7 @@ def read(source: Source) -> Iterator[Trajectory]:
     for line in source.items(_Line):
         id = line.session or next(iter(readers), "")
         if id not in readers:
-            readers[id] = SessionReader(source, "opencode-run-json", Session(id))
+            readers[id] = SessionReader(source, FORMATS[0], Session(id))
         _add(readers[id], line)
     return (reader.run.finish() for reader in readers.values())
 

@@ -7,14 +7,31 @@ from msgspec import Struct
 
 from wakeline.formats.limits import UnreadableError
 from wakeline.process.outcomes.parse import of_record
-from wakeline.process.readers.atif_steps import Steps, results_of
-from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.atif.steps import Steps, results_of
+from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder, output_tokens
+from wakeline.process.readers.base.chat import set_tools, usage_in
+from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.chat import set_tools, usage_in
-from wakeline.process.readers.loose import Record, amount, dig, mapping, mappings, named_by_content, string
+from wakeline.process.readers.base.values import (
+    Record,
+    amount,
+    dig,
+    mapping,
+    mappings,
+    named_by_content,
+    string,
+)
 from wakeline.process.trajectory import Compaction, Trajectory
 
 _DEEPEST_DELEGATION = 20
+FORMATS = (
+    Format(
+        "atif",
+        None,
+        "a Harbor job's `<trial>/agent/trajectory.json`, versions 1.0 to 1.8",
+        lacks="interrupts",
+    ),
+)
 
 
 class _Reference(Struct):
@@ -88,19 +105,20 @@ def read(source: Source) -> Iterator[Trajectory]:
     for document in source.items(Record):
         if parent := mapping(document, "parent"):  # saved in one file with its subagents
             children = [child for child in document.values() if child is not parent and dig(child, "steps")]
-            yield run_of(source, {**parent, "subagent_trajectories": children}, "atif")
+            yield run_of(source, {**parent, "subagent_trajectories": children}, FORMATS[0])
         else:
-            yield run_of(source, document, "atif")
+            yield run_of(source, document, FORMATS[0])
 
 
-def run_of(source: Source, document: Record, format: str) -> Trajectory:
+def run_of(source: Source, document: Record, format: Format) -> Trajectory:
     own_id = string(document.get("session_id"), document.get("trajectory_id"))
     builder = RunBuilder(source, format, id=own_id)
     _describe(builder.trajectory, document)
     _Family(source, builder).add(document, source.path, builder.main, 0)
-    run, totals = builder.finish(), mapping(document, "final_metrics")
-    if run.main.output_tokens is None and len(run.agents) == 1:
+    totals = mapping(document, "final_metrics")
+    if output_tokens(builder.main.agent) is None and len(builder.trajectory.agents) == 1:
         builder.main.total(usage_in({name.removeprefix("total_"): sum for name, sum in totals.items()}))
+    run = builder.finish()
     run.cost_usd = amount(totals.get("total_cost_usd"))
     return run if own_id else named_by_content(run)
 

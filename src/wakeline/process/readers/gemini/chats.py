@@ -1,15 +1,17 @@
 """Gemini CLI's chats: one JSON document, or JSON Lines that add to and revise the history."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct, field
 
 from wakeline.formats.dates import epoch
 from wakeline.process.readers.base.builder import RunBuilder, bill, is_real_id, usage_within
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.reader import Parser
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
+from wakeline.process.readers.base.values import text_of
+from wakeline.process.readers.gemini import noted_root
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn
 
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
@@ -21,6 +23,7 @@ _FAILURES = re.compile(
     r'|(?P<malformed>Tool "[^"]*" not found|^params(?:/\S+)? must |Invalid parameters)'
 )
 _INJECTED = ("<session_context>", "<state_snapshot>", "<hook_context>", "System: Please continue")
+FORMATS = (Format("gemini-cli", "gemini-cli"),)
 
 
 class _Tokens(Struct):
@@ -73,23 +76,23 @@ def recognises(source: Source) -> bool:
     return False
 
 
-def read(source: Source) -> Iterator[Trajectory]:
-    chat = _Chat(source)
-    for record in source.items(_Record):
-        chat.add(record)
-    yield chat.run.finish()
+class _Chat(Parser[_Record]):
+    shape = _Record
 
-
-class _Chat:
     def __init__(self, source: Source) -> None:
-        self.run = RunBuilder(source, "gemini-cli", agent="gemini-cli")
+        super().__init__(source)
+        self.run = RunBuilder(source, FORMATS[0])
+        self.run.trajectory.cwd = noted_root(source.path)
         self._folder = source.path.parent.name
         self._main = self.run.main
         self._calls_before: dict[str, int] = {}
         self._turns: dict[str, Turn] = {}
         self._calls: dict[tuple[str, str | int], Call] = {}
 
-    def add(self, record: _Record) -> None:
+    def finish(self) -> Trajectory:
+        return self.run.finish()
+
+    def feed(self, record: _Record) -> None:
         if record.rewind_to is not None:
             self._main.rewind(self._calls_before.get(record.rewind_to, self._main.call_count))
         elif record.revision is not None:
@@ -198,3 +201,7 @@ def _status(logged: str, text: str, *, failed: bool) -> Status:
     if known := _FAILURES.search(text, 0, 300):
         return Status(known.lastgroup or "error")
     return Status.CANCELLED if logged == "cancelled" else Status.ERROR
+
+
+PARSER = _Chat
+read = PARSER.read

@@ -7,9 +7,11 @@ from typing import Any
 from wakeline.formats.dates import epoch
 from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.chat import Request, Said, reply, reply_in, said_in, set_usage
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.results import first_unanswered, judged, settle
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.chat import Request, Said, reply, reply_in, said_in, set_usage
-from wakeline.process.readers.loose import (
+from wakeline.process.readers.base.values import (
     Record,
     amount,
     dig,
@@ -19,12 +21,19 @@ from wakeline.process.readers.loose import (
     string,
     whole_number,
 )
-from wakeline.process.readers.results import first_unanswered, judged, settle
 from wakeline.process.trajectory import Call, Trajectory
 
 SUBMITS = re.compile(r"COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT|MINI_SWE_AGENT_FINAL_OUTPUT")
 _FENCE = re.compile(r"```(?:bash|mswea_bash_command)[ \t\r]*\n|<mswea_bash_command>")
 _FORMAT_ERROR = re.compile(r"Please always provide EXACTLY ONE|Format error|Tool call error")
+FORMATS = (
+    Format(
+        "mini-swe-agent",
+        "mini-swe-agent",
+        "`<task>.traj.json`, or AndroidBench's `trajectories/<task>.json`",
+        lacks="times, in version 1",
+    ),
+)
 
 
 def recognises(source: Source) -> bool:
@@ -46,7 +55,7 @@ def read(source: Source) -> Iterator[Trajectory]:
 
 
 def _run(source: Source, document: Record) -> Trajectory:
-    builder = RunBuilder(source, "mini-swe-agent", agent="mini-swe-agent")
+    builder = RunBuilder(source, FORMATS[0])
     run, config = builder.trajectory, mapping(document, "info", "config")
     run.model = string(dig(config, "model", "model_name")) or None
     run.cwd = string(dig(config, "environment", "cwd")) or None
@@ -61,7 +70,7 @@ def _run(source: Source, document: Record) -> Trajectory:
             waiting = _add_reply(builder.main, message, this, following)
         else:
             _add_response(builder.main, message, this, waiting)
-    builder.finish()
+    run = builder.finish()
     # Benchmark runs are saved under their task's name, and a cut-off file has lost its `instance_id`.
     name = run.id.removesuffix(".traj")
     run.task = string(document.get("instance_id"), name if name == source.path.parent.name else "") or None

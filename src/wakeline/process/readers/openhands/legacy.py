@@ -6,10 +6,11 @@ from typing import Any
 from wakeline.formats.dates import epoch
 from wakeline.process.outcomes.parse import of_record, of_reward
 from wakeline.process.readers.base.builder import AgentBuilder, RunBuilder
+from wakeline.process.readers.base.chat import Request, reply_in, set_tools, set_usage, usage_in
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.results import judged, settle
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import Request, reply_in, set_tools, set_usage, usage_in
-from wakeline.process.readers.loose import (
+from wakeline.process.readers.base.values import (
     Record,
     amount,
     dig,
@@ -17,15 +18,23 @@ from wakeline.process.readers.loose import (
     mappings,
     named_by_content,
     string,
+    text_of,
     whole_number,
 )
-from wakeline.process.readers.results import judged, settle
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Usage
 
 _BOOKKEEPING = ("null", "recall", "condensation_request", "agent_state_changed", "start", "initialize")
 _TOOLS = {"run": "execute_bash", "run_ipython": "execute_ipython_cell"}
 _NOT_ARGUMENTS = frozenset(
     ("action", "thought", "keep_prompt", "is_confirmed", "confirmation_state", "kernel_init_code", "hidden")
+)
+FORMATS = (
+    Format(
+        "openhands",
+        "openhands",
+        "an evaluation's `output.jsonl`, or an exported list of events",
+        lacks="the system prompt and tokens, in files of 2024",
+    ),
 )
 
 
@@ -42,7 +51,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[Trajectory]:
     for record in runs_in(source):
-        builder = RunBuilder(source, "openhands", agent="openhands")
+        builder = RunBuilder(source, FORMATS[0])
         events = _Events(builder)
         history = record.get("history")
         for entry in history if isinstance(history, list) else ():
@@ -60,14 +69,13 @@ def runs_in(source: Source) -> Iterator[Record]:
 
 def evaluated(builder: RunBuilder, record: Record) -> Trajectory:
     """The run, with what an evaluation's output says about it."""
+    if len(builder.trajectory.agents) == 1:
+        builder.main.total(sum(map(usage_in, mappings(dig(record, "metrics", "token_usages"))), Usage()))
     run, metadata = builder.finish(), mapping(record, "metadata")
     models = (dig(metadata, "llm_config", "model"), dig(metadata, "llm", "model"), metadata.get("model_name"))
     run.model = string(*models, run.model) or None
     run.task = string(record.get("instance_id"), record.get("id")) or None
     run.outcome = of_record(record) or of_reward(dig(record, "test_result", "result"))
-    if len(run.agents) == 1:
-        usages = mappings(dig(record, "metrics", "token_usages"))
-        builder.main.total(sum(map(usage_in, usages), Usage()))
     run.cost_usd = amount(dig(record, "metrics", "accumulated_cost"))
     return named_by_content(run, run.task or "")
 

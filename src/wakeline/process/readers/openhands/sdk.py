@@ -1,20 +1,37 @@
-"""Events of the OpenHands SDK: as a list, a page of the server's API, or a line of `output.jsonl`."""
+"""The OpenHands SDK: its events as a list, a page of its API, a line of `output.jsonl` or a folder."""
 
+import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from wakeline.formats.dates import epoch
+from wakeline.formats.limits import UnreadableError
 from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.chat import reply, request_in, said_in, set_tools, set_usage, usage_in
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.results import judged, settle
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import reply, request_in, said_in, set_tools, set_usage, usage_in
-from wakeline.process.readers.loose import Record, amount, count, dig, mapping, mappings, string, whole_number
-from wakeline.process.readers.openhands import evaluated, runs_in
-from wakeline.process.readers.results import judged, settle
+from wakeline.process.readers.base.values import (
+    Record,
+    amount,
+    count,
+    dig,
+    mapping,
+    mappings,
+    named_by_content,
+    string,
+    text_of,
+    whole_number,
+)
+from wakeline.process.readers.openhands.legacy import evaluated, runs_in
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Trajectory, Turn, Usage
 
 _HOLDERS = ("history", "items", "events")
 _BOOKKEEPING = ("Conversation", "Condensation", "SystemPrompt", "Token", "LLMCompletionLog", "Hook")
 _ANSWERS = ("ObservationEvent", "AgentErrorEvent", "UserRejectObservation")
+_STATE = "base_state.json"
+_EVENT_NAME = re.compile(r"event-(\d{1,12})-.*\.json")
+FORMATS = (Format("openhands-sdk", "openhands", "a conversation's folder, or its events as a list"),)
 
 
 def recognises(source: Source) -> bool:
@@ -26,8 +43,11 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Trajectory]:
+    if source.path.is_dir():
+        yield _stored(source)
+        return
     for record in runs_in(source):
-        builder = RunBuilder(source, "openhands-sdk", agent="openhands")
+        builder = RunBuilder(source, FORMATS[0])
         entries = mappings(record.get("history"), source.losses)
         pages = (
             mappings(entry.get("items") or entry.get("events") or entry, source.losses) for entry in entries
@@ -128,3 +148,39 @@ class _Conversation:
         self._agent.add(
             Compaction(self._agent.clip(text_of(event.get("summary"))), evicted=evicted, time=time)
         )
+
+
+def _stored(source: Source) -> Trajectory:
+    folder = _conversation(source)
+    state = _record(source, folder / _STATE) if (folder / _STATE).is_file() else {}
+    builder = RunBuilder(source, FORMATS[0], id=string(state.get("id")))
+    run = builder.trajectory
+    run.model = string(dig(state, "agent", "llm", "model")) or None
+    run.cwd = string(dig(state, "workspace", "working_dir")) or None
+    add_events(builder, (_record(source, path) for path in _event_files(folder)), _own_metrics(state))
+    return builder.finish() if run.id else named_by_content(builder.finish(), folder.name)
+
+
+def _conversation(source: Source) -> Path:
+    return source.path.parent if source.path.name == "events" else source.path
+
+
+def _event_files(folder: Path) -> list[Path]:
+    paths = (folder / "events").iterdir() if (folder / "events").is_dir() else ()
+    numbered = [(int(found[1]), path) for path in paths if (found := _EVENT_NAME.match(path.name))]
+    return [path for _, path in sorted(numbered)]
+
+
+def _record(source: Source, path: Path) -> Record:
+    try:
+        return source.open(path).document(Record)
+    except (UnreadableError, OSError):
+        source.losses.add(f"{path.name} is unreadable, skipped")
+        return {}
+
+
+def _own_metrics(state: Record) -> list[Record]:
+    by_use = mapping(state, "stats", "usage_to_metrics") or mapping(state, "stats", "service_to_metrics")
+    own = dig(state, "agent", "llm", "usage_id") or dig(state, "agent", "llm", "service_id")
+    names = [string(own)] if string(own) in by_use else [name for name in by_use if "condenser" not in name]
+    return [mapping(by_use, name) for name in names]

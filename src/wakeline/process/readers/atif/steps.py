@@ -7,11 +7,18 @@ from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import parse
 from wakeline.formats.losses import Losses
 from wakeline.process.readers.base.builder import AgentBuilder
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import Request, set_usage
-from wakeline.process.readers.conversation import written_call
-from wakeline.process.readers.loose import Record, count, dig, mapping, mappings, string, whole_number
-from wakeline.process.readers.results import Result, first_unanswered, judged, settle
+from wakeline.process.readers.base.chat import Request, set_usage, written_call
+from wakeline.process.readers.base.results import Result, first_unanswered, judged, settle
+from wakeline.process.readers.base.values import (
+    Record,
+    count,
+    dig,
+    mapping,
+    mappings,
+    string,
+    text_of,
+    whole_number,
+)
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status
 
 # What converters put where the model said nothing.

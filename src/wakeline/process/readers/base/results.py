@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wakeline.formats.json_values import parse
 from wakeline.process.readers.base.builder import AgentBuilder
-from wakeline.process.readers.loose import dig, string, whole_number
+from wakeline.process.readers.base.values import dig, string, whole_number
 from wakeline.process.trajectory import Call, Status
 
 _HEAD = 400
@@ -56,6 +56,8 @@ _KINDS_OF_FAILURE = (
 
 
 class Result(NamedTuple):
+    """What a call returned, and how it ended."""
+
     text: str
     status: Status
     exit_code: int | None

@@ -10,13 +10,23 @@ from wakeline.formats.json_values import decode
 from wakeline.formats.otlp import Span, SpanEvent
 from wakeline.process.outcomes.parse import of_record
 from wakeline.process.readers.base.builder import RunBuilder
+from wakeline.process.readers.base.chat import set_tools
+from wakeline.process.readers.base.profile import Format
+from wakeline.process.readers.base.reader import NoRunError
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.chat import set_tools
-from wakeline.process.readers.loose import string
-from wakeline.process.readers.otel_events import SpanEvents, usage_of
-from wakeline.process.readers.otel_tree import Tree
-from wakeline.process.readers.reader import NoRunError
+from wakeline.process.readers.base.values import string
+from wakeline.process.readers.otel.events import SpanEvents, usage_of
+from wakeline.process.readers.otel.tree import Tree
 from wakeline.process.trajectory import MAIN, Trajectory
+
+FORMATS = (
+    Format(
+        "otel",
+        None,
+        "GenAI or OpenInference spans as OTLP, Jaeger or SDK JSON; a trace is a run",
+        lacks="text, unless content is recorded",
+    ),
+)
 
 
 def recognises(source: Source) -> bool:
@@ -61,7 +71,7 @@ def _run(source: Source, spans: Iterable[Span]) -> Trajectory | None:
     tree = Tree(spans)
     if not tree.work:
         return None
-    builder = RunBuilder(source, "otel", id=tree.work[0].span.trace_id)
+    builder = RunBuilder(source, FORMATS[0], id=tree.work[0].span.trace_id)
     agents: dict[str, SpanEvents] = {}
     for step in tree.work:
         if step.agent not in agents:

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import msgspec
+
 from wakeline.formats.losses import Losses
 from wakeline.process.readers.base.clipping import digest
 from wakeline.process.trajectory import Call, Trajectory, Turn
 
 Record = dict[str, Any]
+_MEDIA = frozenset({"image", "image_url", "input_image", "document", "audio", "input_audio", "file"})
+_NOT_TEXT = frozenset({"tool_use", "tool_result", "thinking", "redacted_thinking", "reasoning"})
 
 
 def dig(value: Any, *path: str | int) -> Any:
@@ -68,3 +72,29 @@ def named_by_content(run: Trajectory, name: str = "") -> Trajectory:
     ]
     run.id = f"{name or run.id}-{digest(f'{run.agent}{run.model}{marks}') % 16**6:06x}"
     return run
+
+
+def text_of(content: Any) -> str:
+    """The text of a string, a block or a list of either. Other data is given as JSON.
+
+    Media becomes a short mark that differs when the media does. Calls, results and reasoning are left out.
+    """
+    if type(content) is str:
+        return content
+    if type(content) is list:
+        return "\n".join(filter(None, map(_block_text, content)))
+    return "" if content is None else _block_text(content)
+
+
+def _block_text(block: Any) -> str:
+    if type(block) is str:
+        return block
+    if type(block) is dict:
+        kind, text = str(block.get("type")), block.get("text")
+        if kind in _NOT_TEXT:
+            return ""
+        if type(text) is str:
+            return text
+        if kind in _MEDIA or "inlineData" in block:
+            return f"[media {digest(msgspec.json.encode(block).decode()) % 10**9}]"
+    return msgspec.json.encode(block).decode()

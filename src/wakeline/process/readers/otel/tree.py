@@ -15,7 +15,9 @@ _MOST_AT_ONCE = 50
 _WRAPPING_SECONDS = 0.05
 
 
-class Step(Struct):
+class Work(Struct):
+    """A span that is a model or tool call, with the agent that made it."""
+
     span: Span
     type: genai.SpanType
     agent: str = MAIN
@@ -27,10 +29,12 @@ class _Place(Struct, frozen=True):
 
     agent: str = MAIN
     agent_span: Span | None = None
-    outer: Step | None = None  # the nearest model or tool call within that agent
+    outer: Work | None = None  # the nearest model or tool call within that agent
 
 
 class Tree:
+    """The spans of one trace. `work` has its model and tool calls in order."""
+
     def __init__(self, spans: Iterable[Span]) -> None:
         by_id = {span.span_id: span for span in spans}
         self._types = {id: genai.span_type(span) for id, span in by_id.items()}
@@ -44,7 +48,7 @@ class Tree:
                     span,
                 ]
         self.root: Span | None = None  # the outermost agent span
-        self._steps: dict[str, Step] = {}
+        self._steps: dict[str, Work] = {}
         self._subagents: dict[str, tuple[str, Span]] = {}
         self._walk(by_id)
         self.work = _each_once(sorted(self._steps.values(), key=lambda step: _order(step.span)))
@@ -89,7 +93,7 @@ class Tree:
             # Framework, SDK and HTTP client each wrap one call in a span. The innermost stands for it.
             self._steps.pop(outer.span.span_id, None)
             span = _with_attributes_of(span, outer.span)
-        self._steps[span.span_id] = step = Step(span, kind, place.agent)
+        self._steps[span.span_id] = step = Work(span, kind, place.agent)
         return replace(place, outer=step)
 
     def _enter_agent(self, span: Span, place: _Place) -> _Place:
@@ -125,7 +129,7 @@ def _order(span: Span) -> tuple[float, float]:
     return span.start or 0, span.end or 0
 
 
-def _each_once(steps: list[Step]) -> list[Step]:
+def _each_once(steps: list[Work]) -> list[Work]:
     """Two instrumentations may each record one model call, and neither span is under the other."""
     kept = steps[:1]
     for step in steps[1:]:
@@ -136,7 +140,7 @@ def _each_once(steps: list[Step]) -> list[Step]:
     return kept
 
 
-def _is_same_reply(first: Step, second: Step) -> bool:
+def _is_same_reply(first: Work, second: Work) -> bool:
     if (first.type, second.type, first.agent) != ("model", "model", second.agent):
         return False
     (start, end), (inner_start, inner_end) = _order(first.span), _order(second.span)

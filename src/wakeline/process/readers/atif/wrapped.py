@@ -7,14 +7,23 @@ from typing import Any
 from wakeline.formats.dates import epoch
 from wakeline.formats.json_values import parse
 from wakeline.process.outcomes.parse import of_record
-from wakeline.process.readers.atif import run_of
+from wakeline.process.readers.atif.document import run_of
+from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.loose import Record, dig, mapping, mappings, string
-from wakeline.process.readers.mini_swe_agent import SUBMITS
+from wakeline.process.readers.base.values import Record, dig, mapping, mappings, string
+from wakeline.process.readers.mini_swe_agent.reader import SUBMITS
 from wakeline.process.trajectory import Call, Status, Trajectory
 
 _CUT = re.compile(r"\.\.\.\(\+(\d{1,12}) chars\)\Z")
 _TEXT_FIELD = re.compile(r'"(\w+)":\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\[^u])*)')
+FORMATS = (
+    Format(
+        "atif-wrapped",
+        None,
+        "published Terminal-Bench runs: `{trial_name, reward, trajectory}`",
+        lacks="the system prompt, tokens, interrupts",
+    ),
+)
 
 
 def recognises(source: Source) -> bool:
@@ -29,7 +38,7 @@ def read(source: Source) -> Iterator[Trajectory]:
         for step in () if is_atif else mappings(document.get("steps")):
             for logged in mappings(step.get("tool_calls")):
                 logged["arguments"] = _arguments(logged)
-        run = run_of(source, document, "atif-wrapped")
+        run = run_of(source, document, FORMATS[0])
         for call in run.main.calls:
             _mend(call)
         run.id = string(record.get("trial_name"), run.id)

@@ -6,11 +6,10 @@ from wakeline.formats import genai
 from wakeline.formats.genai_messages import input_messages, output_messages, output_text
 from wakeline.formats.otlp import Span
 from wakeline.process.readers.base.builder import AgentBuilder, bill, usage_within
-from wakeline.process.readers.blocks import text_of
-from wakeline.process.readers.chat import Request, Said, said_in
-from wakeline.process.readers.loose import count, mapping, string
-from wakeline.process.readers.otel_tree import Step
-from wakeline.process.readers.results import judged, settle
+from wakeline.process.readers.base.chat import Request, Said, said_in
+from wakeline.process.readers.base.results import judged, settle
+from wakeline.process.readers.base.values import count, mapping, string, text_of
+from wakeline.process.readers.otel.tree import Work
 from wakeline.process.trajectory import Call, Compaction, Status, Usage
 
 _CACHE_READS = ("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read")
@@ -30,7 +29,7 @@ class SpanEvents:
         self._has_turns = False
         self._is_compacted = False
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Work) -> None:
         if step.type == "model":
             self._add_model_call(step.span)
             return

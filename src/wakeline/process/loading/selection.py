@@ -1,0 +1,249 @@
+"""Choosing runs by their times and their project."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from math import inf
+from pathlib import Path, PurePath
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wakeline.core.errors import WakelineError
+from wakeline.core.skipped import Skipped
+from wakeline.core.wording import counted
+from wakeline.process.loading.identity import Identity, duplicates, identify
+from wakeline.process.loading.job import Job
+from wakeline.process.loading.planning import Input, plan
+from wakeline.process.loading.reading import load
+from wakeline.process.loading.walking import last_written
+from wakeline.process.readers.base.profile import Kin
+from wakeline.process.readers.registry import kin_of
+from wakeline.process.trajectory import Call, Trajectory
+
+_AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+?)s?(?: ago)?")
+_HOUR, _DAY = 3600, 86400
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "second"), 1),
+    **dict.fromkeys(("m", "min", "minute"), 60),
+    **dict.fromkeys(("h", "hr", "hour"), _HOUR),
+    **dict.fromkeys(("d", "day"), _DAY),
+    **dict.fromkeys(("w", "week"), 7 * _DAY),
+    **dict.fromkeys(("mo", "month"), 30 * _DAY),
+    **dict.fromkeys(("y", "year"), 365 * _DAY),
+}
+_DAYS_BACK = {"today": 0, "yesterday": 1}
+
+
+class Candidate(Struct):
+    """A log, or one session of a store, with what is known of it before it is read."""
+
+    job: Job
+    kin: Kin
+    latest: float  # nothing in it is later than this
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """Which runs are wanted. It is false where that is all of them."""
+
+    since: str | date | None = None  # active at or after this, by the times in the log
+    until: str | date | None = None  # begun before this; a day counts whole
+    project: str | os.PathLike[str] | None = None  # a folder, or the name of one
+    last: int | None = None  # counts runs, so empty sessions and copies do not use it up
+
+    def __post_init__(self) -> None:
+        if self.last is not None and self.last < 1:
+            raise WakelineError(f"--last must be 1 or more, not {self.last}.")
+        start, end = self.period()
+        if start >= end:
+            raise WakelineError(f"--since {self.since} is not before --until {self.until}.")
+
+    def __bool__(self) -> bool:
+        return bool(str(self))
+
+    def __str__(self) -> str:
+        given = ((name, getattr(self, name)) for name in self.__struct_fields__)
+        return " and ".join(f"--{name} {value}" for name, value in given if value is not None)
+
+    def period(self) -> tuple[float, float]:
+        """The start and the end, in seconds since the epoch."""
+        start = -inf if self.since is None else moment(self.since)
+        if self.until is None:
+            return start, inf
+        end = datetime.fromtimestamp(moment(self.until))
+        is_day = ":" not in str(self.until) and end.time() == datetime.min.time()
+        return start, (end + timedelta(days=is_day)).timestamp()
+
+    def among(self, candidates: list[Candidate]) -> list[Job]:
+        """Jobs for the wanted runs. A log is read only where its start and its file's time leave doubt."""
+        ordered = sorted(candidates, key=lambda found: (-found.latest, str(found.job.path)))
+        return _one_job_per_store(_Chooser(self).jobs(ordered) if self else (found.job for found in ordered))
+
+
+def select(paths: Iterable[Input], selection: Selection) -> list[Job | Skipped]:
+    """What `plan` gives for `paths`, narrowed to the selected runs."""
+    planned = list(plan(paths))
+    if not selection:
+        return planned
+    candidates = candidates_in(job for job in planned if isinstance(job, Job))
+    chosen = {job.path: job for job in selection.among(candidates)}
+    if candidates and not chosen:
+        raise WakelineError(f"Found {counted(len(candidates), 'log')}, but no run for {selection}.")
+    kept = (chosen.get(item.path) if isinstance(item, Job) else item for item in planned)
+    return list(filter(None, kept))
+
+
+def candidates_in(jobs: Iterable[Job]) -> list[Candidate]:
+    """One for each log, and one for each session of a store, unless an earlier store has it too."""
+    found: dict[object, Candidate] = {}
+    for job in jobs:
+        kin = Kin() if job.piped or job.folder_reader else kin_of(job.path)
+        sessions = None if kin.id else _stored_sessions(job)
+        for own in sessions or ():
+            found.setdefault(own.id, Candidate(replace(job, sessions=(own.id or "",)), own, own.ended or inf))
+        if sessions is None:
+            latest = max(last_written(path, kin.started) for path in (job.path, *job.sequels))
+            found[job.path] = Candidate(job, kin, latest)
+    return list(found.values())
+
+
+def _stored_sessions(job: Job) -> list[Kin] | None:
+    with suppress(OSError, WakelineError):  # loading it will report why
+        source = job.source(whole_text=False)
+        if sessions := getattr(job.reader(source), "sessions", None):
+            return list(sessions(source))
+    return None
+
+
+class _Chooser:
+    def __init__(self, selection: Selection) -> None:
+        self._start, self._end = selection.period()
+        self._project = None if selection.project is None else _Project(selection.project)
+        self._last = selection.last
+
+    def jobs(self, newest_first: list[Candidate]) -> Iterator[Job]:
+        possible = filter(self._is_possible, newest_first)
+        if self._last is not None:
+            yield from self._latest(possible, self._last)
+            return
+        for found in possible:
+            if self._is_certain(found.kin):
+                yield found.job
+            else:
+                yield from _narrowed(found.job, *self._runs(found))
+
+    def _is_possible(self, found: Candidate) -> bool:
+        if found.latest < self._start or (found.kin.started or 0) >= self._end:
+            return False
+        return (
+            self._project is None or not found.kin.cwd or self._project.holds(found.job.path, found.kin.cwd)
+        )
+
+    def _is_certain(self, kin: Kin) -> bool:
+        in_time = (kin.ended or kin.started or -inf) >= self._start and (kin.started or self._end == inf)
+        return bool(in_time) and (self._project is None or bool(kin.cwd))
+
+    def _runs(self, found: Candidate) -> tuple[list[tuple[float, str, Identity]], int]:
+        """The end, id and identity of each wanted run of a log, and how many runs it has."""
+        wanted, total = [], 0
+        for run in load(found.job).runs:
+            total += 1
+            started, ended = _span(run) or (found.latest, found.latest)
+            in_project = self._project is None or self._project.holds(
+                found.job.path, found.kin.cwd or run.cwd
+            )
+            if ended >= self._start and (started < self._end or self._end == inf) and in_project:
+                wanted.append((ended, run.id, identify(run)))
+        return wanted, total
+
+    def _latest(self, newest_first: Iterable[Candidate], count: int) -> Iterator[Job]:
+        best: list[tuple[float, str, Identity]] = []
+        read: dict[int, tuple[Job, int]] = {}  # by the id of a run's identity
+        for found in newest_first:
+            if len(best) == count and found.latest <= best[-1][0]:
+                break
+            wanted, total = self._runs(found)
+            read.update((id(run[2]), (found.job, total)) for run in wanted)
+            best = sorted(best + wanted, key=lambda run: -run[0])
+            copies = duplicates([identity for *_, identity in best])
+            best = [run for position, run in enumerate(best) if position not in copies][:count]
+        for run in best:
+            job, total = read[id(run[2])]
+            yield from _narrowed(job, [run], total)
+
+
+def _span(run: Trajectory) -> tuple[float, float] | None:
+    """When a run began and ended. Without a start, its times are no clock times."""
+    if run.started is None:
+        return None
+    events = (event for agent in run.agents for event in agent.events)
+    times = ((event.ended if isinstance(event, Call) else None) or event.time or 0 for event in events)
+    return run.started, max(run.started, max(times, default=0))
+
+
+def _narrowed(job: Job, wanted: list[tuple[float, str, Identity]], total: int) -> list[Job]:
+    if not wanted:
+        return []
+    return [job if len(wanted) == total else replace(job, sessions=tuple(id for _, id, _ in wanted))]
+
+
+def _one_job_per_store(jobs: Iterable[Job]) -> list[Job]:
+    by_path: dict[Path, list[Job]] = {}
+    for job in jobs:
+        by_path.setdefault(job.path, []).append(job)
+    return [
+        replace(first, sessions=tuple(id for job in (first, *rest) for id in job.sessions or ()) or None)
+        for first, *rest in by_path.values()
+    ]
+
+
+def moment(since: str | date) -> float:
+    """Seconds since the epoch. A date with no zone is in local time."""
+    text = str(since).strip()
+    if (word := text.lower()) in _DAYS_BACK:
+        text = str(date.today() - timedelta(days=_DAYS_BACK[word]))
+    if (ago := _AGO.fullmatch(word)) and ago[2] in _SECONDS:
+        return time.time() - float(ago[1]) * _SECONDS[ago[2]]
+    from dateutil.parser import parse
+
+    try:
+        if re.search(r"\d{4}\D|\D\d{4}|^\d{8}$|[a-z]{3}\W+\d|\d\W+[a-z]{3}", word) or word in _DAYS_BACK:
+            return parse(
+                text, default=datetime(date.today().year, 1, 1), dayfirst="." in text[:3]
+            ).timestamp()
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise WakelineError(f"Cannot read '{text}' as a time. Give one like 7d, 12h, yesterday or 2026-03-01.")
+
+
+class _Project:
+    """A folder, with all that is below it; or the name of the work folder or of one above it."""
+
+    def __init__(self, given: str | os.PathLike[str]) -> None:
+        text = os.path.expanduser(os.fspath(given))
+        is_folder = os.path.isabs(text) or os.path.isdir(text)
+        self._folders = {os.path.abspath(text), os.path.realpath(text)} if is_folder else set()
+        is_name = not os.path.isabs(text) and not text.startswith(("./", "..")) and text != "."
+        self._name = text.strip("/").casefold() if is_name else None
+
+    def holds(self, log: Path, cwd: str | None) -> bool:
+        if cwd is None:
+            return self._by_place(log)
+        if any(PurePath(cwd).is_relative_to(folder) for folder in self._folders):
+            return True
+        return self._name is not None and f"/{self._name}/" in cwd.replace("\\", "/").casefold() + "/"
+
+    def _by_place(self, log: Path) -> bool:
+        """With no work folder in the log, the log's own folder spells it: with dashes, or as its SHA-256."""
+        from hashlib import sha256
+
+        names = set(log.parts[-4:-1])
+        spellings = {re.sub(r"[\W_]", "-", folder) for folder in self._folders}
+        spellings |= {sha256(os.fsencode(folder)).hexdigest() for folder in self._folders}
+        by_name = self._name is not None and any(
+            f"-{name}".casefold().endswith(f"-{self._name}") for name in names
+        )
+        return by_name or not names.isdisjoint(spellings)
