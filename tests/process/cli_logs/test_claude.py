@@ -14,12 +14,20 @@ from tests.process.cli_logs.lines import (
     write,
 )
 from wakeline.process.loading import read_runs
+from wakeline.process.readers.registry import instruction_file
 from wakeline.process.trajectory import Compaction, Interrupt, Message, Snapshot, Status, Turn
 
 
 @pytest.fixture
 def read(tmp_path):
     return lambda *lines: only_run(write(tmp_path / "s1.jsonl", lines))
+
+
+def test_fetching_output_points_to_the_command_in_the_background(read):
+    started = [reply(use("a")), result("a", "Command running in background with ID: b7x. Output is in /tmp")]
+    run = read(*steps("z"), *started, reply(use("b", "TaskOutput", task_id="b7x")), result("b"))
+    assert [call.continues for call in run.main.calls] == [None, None, 2]
+    assert instruction_file(run) == "CLAUDE.md"
 
 
 def test_blocks_of_one_reply_count_once_with_the_largest_usage(read):

@@ -15,6 +15,8 @@ from tests.process.cli_logs.lines import (
     spawned_by,
     write,
 )
+from wakeline.process.operations import offered_kinds
+from wakeline.process.readers.registry import instruction_file
 from wakeline.process.trajectory import Compaction, Interrupt, Message, Status, Turn
 
 PARENT, CHILD = "019d0000-0000-7000-8000-000000000001", "019d0000-5000-7000-8000-000000000002"
@@ -118,6 +120,27 @@ def test_an_exit_code_on_a_later_poll_belongs_to_the_command(read):
     poll = ran("b", shell("exited with code 1"), "write_stdin", session_id=7, chars="")
     command, polled = read(HEADER, *ran("a", shell("running with session ID 7")), *poll).main.calls
     assert (command.status, command.exit_code, polled.status) == (Status.ERROR, 1, Status.OK)
+    assert (command.continues, polled.continues) == (None, 1)
+
+
+def test_a_poll_in_a_script_points_to_the_script_that_started_the_process(read):
+    def script(id, code, printed):
+        output = f'Script completed\nOutput:\n{{"wall_time_seconds":1.5,{printed},"output":""}}'
+        call = item("custom_tool_call", name="exec", call_id=id, input=f"text(await tools.{code})")
+        return [call, item("custom_tool_call_output", call_id=id, output=output)]
+
+    poll = 'write_stdin({session_id: 7, chars: ""})'
+    started = script("a", 'exec_command({cmd: "make"})', '"session_id":7')
+    run = read(HEADER, *started, *script("b", poll, '"session_id":7'), *script("c", poll, '"exit_code":2'))
+    assert [call.continues for call in run.main.calls] == [None, 1, 1]
+    assert [call.status for call in run.main.calls] == [Status.ERROR, Status.OK, Status.OK]
+
+
+def test_an_image_viewer_is_no_read_tool(read):
+    run = read(HEADER, *ran("a", name="view_image", path="shot.png"))
+    assert run.main.calls[0].operations[0].kind == "read"
+    assert offered_kinds(run) == set()
+    assert instruction_file(run) == "AGENTS.md"
 
 
 def test_an_exit_code_can_come_from_an_event(read):

@@ -204,3 +204,52 @@ PIECES = "cat sed -n -i -e -c git find -exec cd bash python -m head mv tee echo 
 )
 def test_any_line_gives_an_operation(words):
     assert run(" ".join(words))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cd pkg && npm publish --access public 2>&1 | tail",
+        "pnpm --filter web -r publish",
+        "python -m twine upload dist/*",
+        "cargo +stable publish -p core",
+        "gh release create v1.0",
+        "sudo docker push shop:1",
+        "docker buildx build --push -t shop .",
+        "./mvnw clean deploy",
+        "bun run publish",
+    ],
+)
+def test_a_release_to_other_people_publishes(line):
+    assert [step.mutates for step in run(line) if step.publishes] == [True]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "npm publish --dry-run",
+        "npm help publish",
+        "npm install publish-it",
+        "gh release view v1.0",
+        "gh release create v1.0 --draft",
+        "docker run shop push",
+        "echo npm publish",
+        "./gradlew publishToMavenLocal",
+        "dotnet publish",
+    ],
+)
+def test_what_only_looks_like_a_release_does_not_publish(line):
+    assert not any(step.publishes for step in run(line))
+
+
+@pytest.mark.parametrize(
+    ("wrapped", "plain"),
+    [
+        ("rtk git status", "git status"),
+        ("rtk proxy bun test", "bun test"),
+        ("rtk read a.py", "cat a.py"),
+        ("doppler run -c dev -- pytest", "pytest"),
+    ],
+)
+def test_a_wrapper_is_seen_through(wrapped, plain):
+    assert run(wrapped) == run(plain)

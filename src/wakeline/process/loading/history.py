@@ -54,8 +54,12 @@ def settled_marks(agent: Agent) -> Sequence[int]:
 
 
 def may_share_history(one: Agent, other: Agent) -> bool:
-    """Where ids may be counters: one adds to the other, and no id or time stands for two different steps."""
+    """Where ids may be counters: they part at a prompt, or no id or time stands for two different steps."""
     if any(is_random_id(event.id) for event in one.events if isinstance(event, Turn | Call)):
+        return True
+    pairs = zip(one.events, other.events, strict=False)
+    parting = next((ours for ours, theirs in pairs if _whole_mark(ours) != _whole_mark(theirs)), None)
+    if type(parting) is Message:
         return True
     ours, theirs = _by_place(one), _by_place(other)
     return ours != theirs and all(theirs.get(place, step) == step for place, step in ours.items())

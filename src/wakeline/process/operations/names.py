@@ -30,7 +30,7 @@ _COMMON: dict[Kind | Role, str] = {
     Kind.FINISH: """finish submit mark_task_complete task_complete complete_task attempt_completion
         final_answer final_output goals_accomplished exit_forfeit""",
 }
-_KIND_OF_ROLE = {Role.INPUT: Kind.POLL, Role.STOP: Kind.UNKNOWN}
+_KIND_OF_ROLE = {Role.INPUT: Kind.POLL, Role.STOP: Kind.UNKNOWN, Role.VIEWER: Kind.READ}
 _VERBS = {
     Kind.READ: "get read view show describe extract inspect load retrieve analyze analyse collect",
     Kind.SEARCH: "search find lookup grep locate localize resolve",

@@ -15,6 +15,7 @@ from wakeline.formats.text import utf8_chunks
 from wakeline.process.readers.base.profile import Kin, Opening, Profile
 from wakeline.process.readers.base.reader import Reader
 from wakeline.process.readers.base.source import Source
+from wakeline.process.trajectory import Trajectory
 
 # Modules of this package, asked in this order: formats with unmistakable marks first, loose ones last.
 # Plug-ins are asked between the two groups.
@@ -73,6 +74,11 @@ def profile_of(*names: str | None) -> Profile:
     """The profile for the first of these names of an agent or a format that has one, or a blank one."""
     fitting = (own for name in names for own in profiles() if f"{name}-".startswith(f"{own.name}-"))
     return next(fitting, None) or Profile(name="", title="")
+
+
+def instruction_file(run: Trajectory) -> str:
+    """The file in a project that the run's agent takes standing instructions from."""
+    return profile_of(run.agent, run.format).instructions
 
 
 def folder_reader(name: str, entries: list[str]) -> str | None:

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.scripts import script_operations
 from wakeline.process.operations.shell import changing, editor, git, looking, runners
 from wakeline.process.operations.shell.command import Command, has_flag
+from wakeline.process.operations.shell.publishing import publishes
 from wakeline.process.vocabulary import vocabulary
 
 _INTERPRETERS = {
@@ -53,6 +56,8 @@ def program_operations(command: Command) -> list[Operation]:
         return [command.operation(_BY_NAME[name])]
     if _asks_for_help(command.words):
         return [command.operation(Kind.INSPECT)]
+    if publishes(command.words):
+        return [replace(command.operation(Kind.NETWORK, mutates=True, keeps_files=True), publishes=True)]
     if name in _HANDLERS:
         return _HANDLERS[name](command)
     if found := runners.runner(command):

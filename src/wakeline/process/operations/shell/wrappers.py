@@ -25,9 +25,13 @@ _WRAPPERS = {
         **dict.fromkeys(("valgrind", "ocamlfind", "busybox"), ""),
         **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "pipx run", "bundle exec", "npm exec"), ""),
         **dict.fromkeys(("pnpm dlx", "yarn dlx", "bun x", "mise exec", "mise x", "go tool", "rtk"), ""),
+        **dict.fromkeys(("rtk proxy", "rtk err", "rtk test", "rtk summary", "chronic", "unbuffer"), ""),
+        **dict.fromkeys(("caffeinate", "doppler run", "op run", "dotenvx run", "cross-env", "corepack"), ""),
+        "dotenv": "-e -f",
     }.items()
 }
 _STARTERS = frozenset(name.split()[0] for name in _WRAPPERS) | {"python"}
+_OWN_NAMES = {("rtk", "read"): "cat", ("rtk", "lint"): "eslint"}  # a wrapper's names for other programs
 _VERSIONED = ("python", "pip", "pypy")
 _SYSTEM_FOLDERS = ("bin", ".bin", "sbin", "Scripts")
 _MOST_WRAPPERS = 12
@@ -68,11 +72,13 @@ def _bare_name(program: str) -> str:
 def _inner(words: list[str]) -> list[str]:
     if words[0] == "python":
         return _module(words)
-    name = words[0] if words[0] in _WRAPPERS else " ".join(words[:2])
+    if program := _OWN_NAMES.get((words[0], "".join(words[1:2]))):
+        return [program, *words[2:]]
+    name = pair if (pair := " ".join(words[:2])) in _WRAPPERS else words[0]
     if name not in _WRAPPERS or words[:2] in (["command", "-v"], ["command", "-V"]):
         return []
     index = name.count(" ") + 1
-    if name.startswith("mise") and "--" in words:
+    if name.startswith(("mise", "op ", "do")) and "--" in words:
         index = words.index("--")
     while index < len(words) and words[index].startswith("-"):
         index += 2 if words[index] in _WRAPPERS[name] else 1

@@ -102,6 +102,7 @@ class Role(StrEnum):
     SCRIPT = "script"  # runs JavaScript that calls the other tools
     INPUT = "input"  # types into a running process, or with no text polls it
     STOP = "stop"  # ends a running process
+    VIEWER = "viewer"  # reads images or other things, and is no tool for source files
 
 
 class Profile(Struct, frozen=True, kw_only=True):
@@ -118,6 +119,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     folders: Mapping[str, Callable[[str, list[str]], bool]] = {}
     tools: Mapping[Kind | Role, str] = {}  # names in snake case, beyond those that many agents share
     built_in: frozenset[Kind] = frozenset()  # the file tools that it always offers
+    instructions: str = "AGENTS.md"  # the file in a project that it takes standing instructions from
     fresh_shell: bool = False  # each command gets a new shell, so a `cd` does not last
 
 

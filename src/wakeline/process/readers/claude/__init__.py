@@ -102,11 +102,12 @@ CLAUDE_CODE = Profile(
         Home(root, "projects", ("CLAUDE_CONFIG_DIR",), ".jsonl") for root in ("~/.claude", "<config>/claude")
     ),
     kin=_kin,
+    instructions="CLAUDE.md",
     is_sidecar=_is_sidecar,
     tools={
         Role.BACKGROUND_SHELL: "monitor",
         Role.STOP: "kill_shell kill_bash task_stop",
-        Kind.READ: "notebook_read read_mcp_resource_tool",
+        Role.VIEWER: "notebook_read read_mcp_resource_tool",
         Kind.WRITE: "notebook_edit",
         Kind.POLL: "bash_output task_output agent_output_tool schedule_wakeup",
         Kind.DELEGATE: "slash_command workflow send_message",

@@ -11,6 +11,8 @@ from wakeline.process.readers.claude.records import Block, Body, Boundary, Line
 from wakeline.process.trajectory import Call, Compaction, Interrupt, Status, Turn
 
 _DELEGATING = frozenset({"Task", "Agent", "Skill", "SendMessage"})
+_POLLING = {"BashOutput": "bash_id", "TaskOutput": "task_id"}
+_IN_BACKGROUND = re.compile(r"Command [^\n]{0,120}background[^\n]{0,40}?ID: ([\w-]+)")
 _MOST_EARLY_RESULTS = 32
 _AGENT_ID = re.compile(rb'"agentId":\s*"([^"]+)"')
 INTERRUPT = "[Request interrupted by user"
@@ -133,6 +135,10 @@ class Thread:
         call.cut_by_log = text.startswith("<persisted-output>")
         if call.tool in _DELEGATING:
             _link(call, line)
+        elif call.tool in _POLLING:
+            self.builder.poll(call, call.arguments.get(_POLLING[call.tool]))
+        elif text.startswith("Command ") and (started := _IN_BACKGROUND.match(text)):
+            self.builder.processes[started[1]] = call
 
     def _keep_for_its_call(self, block: Block, line: Line, time: float | None) -> None:
         self._early_results[block.tool_use_id] = (block, line, time)

@@ -89,7 +89,7 @@ PROFILES = (
                 unified_exec""",
             Role.SCRIPT: "exec",
             Role.INPUT: "write_stdin",
-            Kind.READ: "view_image read_mcp_resource",
+            Role.VIEWER: "view_image read_mcp_resource",
             Kind.SEARCH: "grep_files",
             Kind.WRITE: "file_change",
             Kind.RUN: "js_repl",

@@ -13,7 +13,7 @@ from wakeline.process.trajectory import Call, Snapshot, Status, Turn
 _HEADER_STARTS = ("Chunk ID:", "Command:", "Exit code:", "Wall time", "Script ", "Process ")
 _HEADER_END = re.compile(r"^Output:\n?", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,10})$", re.MULTILINE)
-_RUNNING = re.compile(r"^(?:Process running with session|Script running with cell) ID (\S+)$", re.MULTILINE)
+_RUNNING = re.compile(r"^(?:Process|Script) running with (session|cell) ID (\S+)$", re.MULTILINE)
 _SCRIPTED_EXIT_CODE = re.compile(r'"wall_time_seconds":\s*[\d.e-]+,\s*"exit_code":\s*(-?\d{1,10})')
 _VOLATILE = re.compile(r'"(?:chunk_id|wall_time_seconds)":\s*(?:"\w+"|[\d.e-]+),\s*')
 _FAILED = re.compile(
@@ -35,7 +35,8 @@ _INJECTED = re.compile(
 _CWD = re.compile(r"<cwd>([^<]+)</cwd>")
 _SPAWNED = re.compile(r'\{\s*"agent_id":\s*"([^"]+)"')
 _HOSTED_TOOLS = ("web_search_call", "image_generation_call", "tool_search_call", "tool_search_output")
-_POLLED_BY = {"write_stdin": "session_id", "wait": "cell_id"}
+_SCRIPTED_POLL = re.compile(r"""tools\.write_stdin\(\s*\{[^}]{0,200}?session_id["']?\s*:\s*(\d+)""")
+_SCRIPTED_RUNNING = re.compile(r'"wall_time_seconds":\s*[\d.e-]+,\s*"session_id":\s*(\d+)')
 
 
 class Output(NamedTuple):
@@ -61,7 +62,7 @@ def read_output(text: str) -> Output:
 
 def _with_header(header: str, body: str) -> Output:
     if running := _RUNNING.search(header):
-        return Output(f"{running[0]}\n{body}", running=running[1])
+        return Output(f"{running[0]}\n{body}", running=f"{running[1]} {running[2]}")
     if header.startswith("Script "):
         return _of_script(header, body.removeprefix("\n"))
     code = _EXIT_CODE.search(header)
@@ -74,7 +75,9 @@ def _of_script(header: str, body: str) -> Output:
     if header.startswith("Script terminated"):
         return Output(body, Status.CANCELLED)
     codes = [int(code) for code in _SCRIPTED_EXIT_CODE.findall(body)]
-    return Output(_VOLATILE.sub("", body), exit_code=max(codes, key=bool) if codes else None)
+    running = _SCRIPTED_RUNNING.search(body)
+    code = max(codes, key=bool) if codes else None
+    return Output(_VOLATILE.sub("", body), exit_code=code, running=running and f"session {running[1]}")
 
 
 def _unwrapped(text: str) -> Output | None:
@@ -93,7 +96,6 @@ class Thread:
         self.model: str | None = None
         self._open_turn: Turn | None = None
         self._calls: dict[str | None, Call] = {}
-        self._running: dict[tuple[bool, str], Call] = {}
         self._early_exit_codes: dict[str | None, int | None] = {}
 
     def count(self, tokens: Tokens, time: float | None) -> None:
@@ -158,6 +160,8 @@ class Thread:
             name = f"{item.namespace.rstrip('_')}__{name}"
         call = self.builder.call(name, item.arguments or item.input or item.action, item.call_id or "", time)
         call.cwd = self.cwd
+        if handle := _polled(call):
+            self.builder.poll(call, handle)
         self._calls[item.call_id] = call
 
     def _is_repeated_line(self, id: str | None, time: float | None) -> bool:
@@ -187,15 +191,13 @@ class Thread:
 
     def _follow_process(self, call: Call, output: Output) -> None:
         """A slow command's fate comes with a later poll, and belongs to the call that started it."""
-        is_script = call.tool in ("exec", "wait")
-        if call.tool not in _POLLED_BY:
-            if output.running:
-                self._running[is_script, output.running] = call
-        elif not output.running and (output.exit_code is not None or is_script):
-            starter = self._running.pop((is_script, str(call.arguments.get(_POLLED_BY[call.tool]))), None)
-            if starter is not None:
-                _settle(starter, output)
-                call.status = Status.OK
+        processes = self.builder.processes
+        starter = processes.get(_polled(call)) if call.continues else None
+        if output.running:
+            processes[output.running] = starter or call
+        elif starter is not None and (output.exit_code is not None or call.tool == "wait"):
+            _settle(starter, output)
+            call.status = Status.OK
 
     def _snapshot(self, _: Item, time: float | None) -> None:
         self.builder.add(Snapshot(time=time))
@@ -209,6 +211,17 @@ class Thread:
         **dict.fromkeys(("function_call_output", "custom_tool_call_output"), _output),
         **dict.fromkeys(_HOSTED_TOOLS, _hosted),
     }
+
+
+def _polled(call: Call) -> str:
+    """The handle of the process or script that the call asks about, as `Output.running` spells it."""
+    if call.tool == "write_stdin":
+        return f"session {call.arguments.get('session_id')}"
+    if call.tool == "wait":
+        return f"cell {call.arguments.get('cell_id')}"
+    script = str(call.arguments.get("input")) if call.tool == "exec" else ""
+    found = _SCRIPTED_POLL.search(script) if script.count("tools.") == 1 else None
+    return f"session {found[1]}" if found else ""
 
 
 def _settle(call: Call, output: Output) -> None:

@@ -41,6 +41,7 @@ PROFILES = (
         own_formats=("gemini-cli",),
         homes=(Home("~", ".gemini/tmp/*/chats", ("GEMINI_CLI_HOME",)),),
         kin=_kin,
+        instructions="GEMINI.md",
         is_sidecar=lambda path: path.name == _ROOT_NOTE,
         tools={
             Kind.READ: "read_many_files",
