@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from tests.conformance.formats import scorecard
-from wakeline.process.export.writing import as_lines
+from wakeline.process.export.writing import write_lines
 from wakeline.process.loading import read_runs
 
 # Simulated users of tau-bench replay such ids, so message lists are left out.
@@ -82,7 +82,8 @@ def test_the_whole_corpus_loses_no_benchmark_run(everything, rows):
 def test_every_converted_run_is_the_same_run(everything, tmp_path):
     """Scoring sees nothing but the run, so a sample of the scorecards is enough."""
     converted = tmp_path / "all.jsonl"
-    converted.write_bytes(as_lines(everything.runs, "wakeline"))
+    with converted.open("wb") as stream:
+        write_lines(everything.runs, "wakeline", stream)
     again = read_runs([converted])
     assert again.skipped == []
     for number, (before, after) in enumerate(zip(everything.runs, again.runs, strict=True)):

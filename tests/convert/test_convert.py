@@ -87,12 +87,18 @@ def test_redaction_reaches_every_text(tmp_path, to):
         call,
         agent={"extra": {"cwd": "/home/alice/w"}},
     )
-    content = convert([write(tmp_path, log, "home/alice/log.json")], to=to, redact=True).content.decode()
+    content = convert([write(tmp_path, log, "home/alice/log.json")], to=to).content.decode()
     assert [
         word for word in ("Synthetic0", "sk-", "hunter", "alice", "Bob", "Ray", "carol") if word in content
     ] == []
     assert "src/home/page.tsx" in content
     assert only_run(save(tmp_path, content)).cwd == "~/w"
+
+
+def test_masks_can_be_switched_off(cli, tmp_path):
+    write(tmp_path, atif(acts(f"echo {KEY}")), "log.json")
+    assert KEY not in cli("convert", "log.json").stdout
+    assert KEY in cli("convert", "log.json", "--no-redact").stdout
 
 
 def test_many_runs_go_to_lines_a_list_or_a_folder(cli, tmp_path):

@@ -116,3 +116,18 @@ def test_a_table_with_no_header_loses_no_row_in_silence(tmp_path, rows):
     (tmp_path / "outcomes.csv").write_text(rows)
     with pytest.raises(WakelineError, match="put a header"):
         OutcomeTable.read(tmp_path / "outcomes.csv")
+
+
+@pytest.mark.parametrize(
+    ("status", "reward", "expected"),
+    [("success", "0", "fail"), ("success", "1", "pass"), ("ok", "", "pass"), ("pass", "0.8", "pass")],
+)
+def test_a_run_that_ended_well_has_passed_only_by_its_reward(tmp_path, status, reward, expected):
+    table = OutcomeTable.read(save(tmp_path, f"task,status,reward\na,{status},{reward}\n"))
+    assert outcome(table, "a") == expected
+
+
+@pytest.mark.parametrize("rows", ["task,success,reward\na,true,0\n", "task,status,reward\na,failed,1\n"])
+def test_a_verdict_that_contradicts_its_reward_is_an_error(tmp_path, rows):
+    with pytest.raises(WakelineError, match=r"line 2: .* reward says the opposite"):
+        OutcomeTable.read(save(tmp_path, rows))

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wakeline.cli.output import warn, write
+from wakeline.cli.output import opened, warn
 from wakeline.core.wording import counted
 
 _SKIPPED_SHOWN = 10
@@ -18,7 +18,7 @@ def command(
             "--output", "-o", metavar="PATH", help="A .json or .jsonl file, or a folder for a file per run."
         ),
     ] = None,
-    redact: Annotated[bool, Option("--redact", help="Mask secrets and home folders.")] = False,
+    redact: Annotated[bool, Option("--redact/--no-redact", help="Mask secrets and home folders.")] = True,
     outcomes: Annotated[
         str | None, Option(metavar="FILE", help="Tasks' outcomes, as CSV or JSON, to store with the runs.")
     ] = None,
@@ -26,22 +26,21 @@ def command(
     """Write any agent's logs in one format: Wakeline's own, or Harbor's ATIF.
 
     Without `-o`, one run is printed as a JSON document and several as JSON Lines.
-    `--redact` finds secrets by their shape and name, so read the result before you share it.
+    Secrets and home folders are masked. Code and prompts are kept, since they are the run.
 
     ```
-    wakeline convert session.jsonl --redact -o shared.json
+    wakeline convert session.jsonl -o shared.json
     wakeline convert runs/ --to atif -o atif/
     ```
     """
     from wakeline.api.convert import convert
 
     output = None if output == "-" else output
-    result = convert(paths, to=to, output=output, redact=redact, outcomes=outcomes)
+    with opened(None) as stream:
+        result = convert(paths, to=to, output=output, stream=stream, redact=redact, outcomes=outcomes)
     for entry in result.skipped[:_SKIPPED_SHOWN]:
         warn(f"{entry.path}: {entry.reason}")
     if more := len(result.skipped[_SKIPPED_SHOWN:]):
         warn(f"Skipped {more:,} more; `wakeline score --format json` lists them all.")
-    if output is None:
-        write(result.content, None)
-    else:
+    if output is not None:
         warn(f"Wrote {counted(result.runs, 'run')} to {output}")

@@ -251,3 +251,45 @@ def test_exec_json_merges_items_and_yields_to_the_rollout(tmp_path):
     assert (run.main.calls[2].tool, run.main.output_tokens) == ("mcp__s__t", 9)
     write(tmp_path / "rollout.jsonl", [HEADER, *ran("a"), *ran("b"), *ran("c")])
     assert only_run(tmp_path).format == "codex-rollout"
+
+
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        (event("mcp_tool_call_end", call_id="a", result={"Err": "timed out"}), Status.ERROR),
+        (event("mcp_tool_call_end", call_id="a", result={"Ok": {"isError": True}}), Status.ERROR),
+        (event("mcp_tool_call_end", call_id="a", result={"Ok": {"text": '"isError":true'}}), Status.OK),
+        (event("item_completed", item={"type": "McpToolCall", "id": "a", "status": "failed"}), Status.ERROR),
+    ],
+)
+def test_an_event_says_whether_an_mcp_call_failed(read, ending, status):
+    call, output = ran("a", name="mcp__github__fetch_pr", number=1)
+    for order in ((call, ending, output), (call, output, ending)):
+        assert read(HEADER, *order).main.calls[0].status is status
+
+
+def test_a_paginated_file_links_its_subagent_by_an_item(read):
+    activity = event("item_completed", item={"type": "SubAgentActivity", "id": "a", "agent_thread_id": CHILD})
+    assert read(HEADER, *ran("a", name="spawn_agent", message="Go"), activity).main.calls[0].delegate == CHILD
+
+
+def test_a_rewound_thread_is_one_run(tmp_path):
+    def task(*ids):
+        return [event("task_started"), *(line for id in ids for line in ran(id))]
+
+    first = [{**line, "ordinal": n} for n, line in enumerate([HEADER, *task("a", "b"), *task("c")])]
+    header = codex("session_meta", id=PARENT, history_base={"end_ordinal_exclusive": 6})
+    write(tmp_path / f"rollout-1-{PARENT}.jsonl", first)
+    write(tmp_path / f"rollout-2-{PARENT}_{CHILD}.jsonl", [header, *task("d")])
+    run = only_run(tmp_path)
+    assert [call.id for call in run.main.calls] == ["a", "b", "c", "d"]
+    assert [event.evicted for event in events(run, Compaction)] == [[3]]
+
+
+@pytest.mark.parametrize("asked_at_once", [True, False])
+def test_a_copy_that_only_its_times_give_away_is_left_out(read, asked_at_once):
+    burst = "2026-01-01T00:00:00Z"
+    copy = changed([HEADER, said("user", "Old."), *ran("a")], timestamp=burst)
+    prompt = {**said("user", "New."), **({"timestamp": burst} if asked_at_once else {})}
+    run = read(codex("session_meta", id=CHILD), *copy, prompt, *ran("b"))
+    assert ([call.id for call in run.main.calls], run.title) == (["b"], "New.")

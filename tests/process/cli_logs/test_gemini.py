@@ -73,3 +73,21 @@ def test_one_document_named_jsonl_and_its_subagent(tmp_path):
     parent.write_text(json.dumps({**HEADER, "messages": [reply("1", agentId="k")]}, indent=2))
     for run in (only_run(parent), only_run(tmp_path)):
         assert [(agent.id, len(agent.calls)) for agent in run.agents] == [("main", 1), ("k", 1)]
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [
+        ("Command was automatically cancelled because it exceeded the timeout of 5.0 minutes", Status.ERROR),
+        ("Output: (empty)\nSignal: 9", Status.ERROR),
+        ("Output: done\nSignal: (none)", Status.OK),
+        ("Command was cancelled by user before it could complete.", Status.CANCELLED),
+    ],
+)
+def test_a_killed_command_is_not_ok(read, output, status):
+    assert read(reply("a", {"output": output})).main.calls[0].status is status
+
+
+@pytest.mark.parametrize("text", ["Request cancelled.", "User cancelled the request."])
+def test_both_wordings_of_an_interrupt(read, text):
+    assert len(events(read(reply("a"), said("b", text, "info")), Interrupt)) == 1

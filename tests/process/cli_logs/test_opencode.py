@@ -38,6 +38,9 @@ def test_usage_counts_once_and_the_total_places_reasoning(read, total, output):
     ("state", "status"),
     [
         ({"metadata": {"exit": 1}}, Status.ERROR),
+        ({"output": "<shell_metadata>\nterminated command after exceeding timeout 5 ms"}, Status.ERROR),
+        ({"output": "x\n<shell_metadata>\nUser aborted the command\n</shell_metadata>"}, Status.CANCELLED),
+        ({"output": "<shell_metadata>\nUser aborted", "metadata": {"exit": 0}}, Status.OK),
         ({"status": "running"}, Status.UNANSWERED),
         ({"status": "error", "error": "Tool execution aborted"}, Status.CANCELLED),
         (

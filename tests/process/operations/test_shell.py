@@ -253,3 +253,8 @@ def test_what_only_looks_like_a_release_does_not_publish(line):
 )
 def test_a_wrapper_is_seen_through(wrapped, plain):
     assert run(wrapped) == run(plain)
+
+
+@pytest.mark.parametrize("rest", ["<<EOF", "<<'EOF' | tail", "2>&1 <<EOF", "> out <<EOF"])
+def test_a_lone_dash_is_kept(rest):
+    assert parsed_commands(f"python3 - {rest}\nprint(1)\nEOF")[0].words == ["python3", "-"]

@@ -6,9 +6,9 @@ import msgspec
 
 from wakeline.core.anonymity import anonymous
 from wakeline.core.masking import MASK, mask_secrets, names_a_secret
-from wakeline.process.readers.base.clipping import digest
+from wakeline.process.readers.base.clipping import Clipper, digest
 from wakeline.process.stored_run import StoredRun, stored
-from wakeline.process.trajectory import Trajectory
+from wakeline.process.trajectory import Call, Compaction, Message, Trajectory, Turn
 
 
 def redacted(run: Trajectory) -> Trajectory:
@@ -18,6 +18,21 @@ def redacted(run: Trajectory) -> Trajectory:
             # The digest of a short secret could be reversed by trying.
             call.result_digest = call.result_digest if call.result == original.result else digest(call.result)
     return clean
+
+
+def clipped(run: Trajectory) -> Trajectory:
+    """A run that was read whole, with its long text cut as a reader cuts it."""
+    clipper = Clipper(whole_text=False)
+    for event in (event for agent in run.agents for event in agent.events):
+        if isinstance(event, Call):
+            event.arguments, event.result = clipper.arguments(event.arguments), clipper.text(event.result)
+        elif isinstance(event, Turn):
+            event.text, event.reasoning = clipper.text(event.text), clipper.text(event.reasoning)
+        elif isinstance(event, Message):
+            event.text = clipper.text(event.text)
+        elif isinstance(event, Compaction):
+            event.summary = clipper.text(event.summary)
+    return run
 
 
 def _masked(value: Any, is_secret: bool = False) -> Any:

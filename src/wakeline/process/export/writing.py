@@ -1,7 +1,8 @@
-"""Converted runs as the bytes of one file, or as one file each."""
+"""Converted runs as the bytes of one file, or as one file each. Only one run is in memory at a time."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
 
 import msgspec
 
@@ -13,21 +14,31 @@ WRITERS: dict[str, Callable[[Trajectory], object]] = {"wakeline": stored, "atif"
 _LONGEST_NAME = 120
 
 
-def as_document(runs: Sequence[Trajectory], format: str) -> bytes:
-    """One run as an object, several as a list."""
-    records = list(map(WRITERS[format], runs))
-    return msgspec.json.format(msgspec.json.encode(records[0] if len(records) == 1 else records)) + b"\n"
+def _document(run: Trajectory, format: str) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(WRITERS[format](run)))
 
 
-def as_lines(runs: Sequence[Trajectory], format: str) -> bytes:
-    return msgspec.json.Encoder().encode_lines(map(WRITERS[format], runs))
+def write_document(run: Trajectory, format: str, stream: BinaryIO) -> None:
+    stream.writelines((_document(run, format), b"\n"))
 
 
-def file_names(runs: Sequence[Trajectory]) -> Iterator[str]:
+def write_list(runs: Iterable[Trajectory], format: str, stream: BinaryIO) -> None:
+    stream.write(b"[")
+    for position, run in enumerate(runs):
+        stream.writelines((b",\n" if position else b"\n", _document(run, format)))
+    stream.write(b"\n]\n")
+
+
+def write_lines(runs: Iterable[Trajectory], format: str, stream: BinaryIO) -> None:
+    for run in runs:
+        stream.writelines((msgspec.json.encode(WRITERS[format](run)), b"\n"))
+
+
+def file_names(ids: Iterable[str]) -> Iterator[str]:
     """A name for each run, safe on any file system, whatever the log gave as its id."""
     taken: set[str] = set()
-    for run in runs:
-        stem = re.sub(r"[^A-Za-z0-9._-]+", "-", run.id).strip(".-")[:_LONGEST_NAME] or "run"
+    for id in ids:
+        stem = re.sub(r"[^A-Za-z0-9._-]+", "-", id).strip(".-")[:_LONGEST_NAME] or "run"
         name, number = stem, 1
         while name.lower() in taken:
             number += 1

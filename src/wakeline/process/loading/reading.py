@@ -100,15 +100,23 @@ class _Loader:
 
     def _keeps_own_work(self, run: Trajectory) -> bool:
         """Leave out the history that an earlier log counts. False where nothing else is left."""
+        known: set[int] = set()
+        length, holder, only_captures = 0, "", True
         for other in self._read(self._job.earlier, [], []):
-            length = _shared_length(run, other)
-            is_whole_copy = not history.has_work(run.main.events[length:])
-            if length and is_whole_copy and not self._job.named:
-                self.skipped.append(Skipped(run.path, counted_in(other.path)))
-                return False
-            if length and not is_whole_copy:
-                history.leave_out(run.main, length)
-                run.notes.append(f"the history that it shares with {other.path} is counted there")
+            is_capture = other.id == run.id and history.is_capture_of(run.main, other.main)
+            if is_capture or history.may_share_history(run.main, other.main):
+                only_captures &= is_capture
+                known.update(history.marks(other.main))
+                if (shared := history.copied_length(run.main, known)) > length:
+                    length, holder = shared, other.path
+        if only_captures or not length:  # captures of one session are compared later, whole
+            return True
+        if history.has_work(run.main.events[length:]):
+            history.leave_out(run.main, length)
+            run.notes.append(f"the history that it shares with {holder} is counted there")
+        elif not self._job.named:
+            self.skipped.append(Skipped(run.path, counted_in(holder)))
+            return False
         return True
 
     def _read(
@@ -116,14 +124,6 @@ class _Loader:
     ) -> Iterator[Trajectory]:
         for path in paths:
             yield from read_log(Job(path), skipped, billed, whole_text=self._whole_text)
-
-
-def _shared_length(run: Trajectory, other: Trajectory) -> int:
-    """Captures of one session are compared later, whole."""
-    is_capture = other.id == run.id and history.is_capture_of(run.main, other.main)
-    if is_capture or not history.may_share_history(run.main, other.main):
-        return 0
-    return history.copied_length(run.main, set(history.marks(other.main)))
 
 
 def _add_side_turns(run: Trajectory, turns: list[Turn]) -> None:

@@ -1,6 +1,7 @@
 """Outcomes as rows, from a table's cells or from any of the JSON shapes that graders write."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -18,6 +19,8 @@ OUTCOME_FIELDS = (
     *("verdict", "status", "result", "reward", "score"),
 )
 _VAGUE_FIELDS = ("status", "result")  # often hold something else, such as "completed"
+_RAN_TO_ITS_END = ("success", "successful", "succeeded", "ok")  # as a status, which says nothing of the grade
+_GRADES = ("reward", "score")
 # Later lists win: a submitted task has failed unless the report says more.
 _ID_LISTS: tuple[tuple[tuple[str, ...], Outcome | None], ...] = (
     (("submitted_ids", "completed_ids", "generated"), "fail"),
@@ -58,11 +61,31 @@ def _outcome(record: dict[str, Any], where: str) -> Outcome | None:
         return of_record(record)
     if not stated:
         raise NoVerdict(f"{where}: there is no field such as outcome, resolved or reward")
-    _, value = next(filter(_decides, stated), stated[0])
+    name, value = next(filter(_decides, stated), stated[0])
     try:
-        return verdict(value)
+        outcome = verdict(value)
     except ValueError:
         raise NoVerdict(f"{where}: '{excerpt(str(value), 40)}' is not an outcome") from None
+    grades = {other: grade for other, held in stated if other in _GRADES and (grade := _grade(held))}
+    if grades and name in _VAGUE_FIELDS and str(value).strip().casefold() in _RAN_TO_ITS_END:
+        return next(iter(grades.values()))
+    if (
+        outcome
+        and grades.get("reward", outcome) != outcome
+        and (outcome == "fail" or _is_zero(dict(stated)["reward"]))
+    ):
+        raise NoVerdict(f"{where}: {name} says {outcome} and reward says the opposite; keep one of the two")
+    return outcome
+
+
+def _grade(value: Any) -> Outcome | None:
+    with suppress(ValueError):
+        return verdict(value)
+    return None
+
+
+def _is_zero(value: Any) -> bool:
+    return not str(value).strip(" 0.,%")
 
 
 def _decides(field: tuple[str, Any]) -> bool:

@@ -15,6 +15,7 @@ _LONGEST_LINE = 12_000
 _MOST_OPERATORS = 800
 _MOST_DOCUMENTS = 50
 _DOCUMENT_START = r"""(?<!<)<<-? ?["'\\]?(\w{1,60})"""
+_LOST_DASH = re.compile(rb"[ \t]+-[ \t]*\d*[<>]")  # the grammar drops it from `python - <<EOF`
 _PLACEHOLDER = "wakelinebody"
 _DEEPEST = 60
 _OPERATORS = {"|": "|", "|&": "|", "&&": "&&", "||": "||", "&": "&"}
@@ -111,6 +112,8 @@ class _Walk:
                 self._redirect(child, command, depth + 1)
             else:
                 command.words.append(self._word(child, depth))
+        if _LOST_DASH.match(self.source, node.end_byte):
+            command.words.append("-")
         self._add(command)
 
     def _subshell(self, node: "Node", depth: int) -> None:

@@ -75,6 +75,14 @@ class Item(Header, gc=False):
     item: Raw = ABSENT
 
 
+class Completed(Struct, gc=False):
+    """The item of an `item_completed` event."""
+
+    id: str | None = None
+    status: Any = None
+    agent_thread_id: str | None = None
+
+
 class Line(Item, gc=False):
     """An envelope. The first versions had none, and each line was its own payload."""
 

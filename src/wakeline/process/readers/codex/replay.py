@@ -31,22 +31,39 @@ class Replay:
         self._written = written
         self._first_own_line = header.subagent_history_start_ordinal
         self._turns: set[str | None] = set()
+        self._last_copied: float | None = None  # the time of the latest line, while a copy is being written
+
+    @property
+    def in_burst(self) -> bool:
+        """Only their times say that the current lines are copies."""
+        return self._last_copied is not None
+
+    def other_header(self, time: float | None) -> None:
+        """The header of another thread opens a copy of its history, in versions that do not say so."""
+        self._is_fork, self._last_copied, self._written = True, time, time
 
     def ends_copy(self, line: Line, item: Item) -> bool:
         """Follow one line. True where it shows that all before it was a copy."""
+        if self._last_copied is not None:
+            self._follow_burst(self._last_copied, epoch(line.timestamp), item)
         if self._first_own_line is not None and line.ordinal is not None:
-            self.active = line.ordinal < self._first_own_line
+            self.active, self._last_copied = line.ordinal < self._first_own_line, None
             self.found |= self.active
             return False
         if item.type in ("task_started", "turn_started"):
             return self._turn_starts(line, item.turn_id)
         if self._is_fork and isinstance(item.output, str) and item.output.startswith(_HANDOVER):
-            self.active, self.found = False, True
+            self.active, self.found, self._last_copied = False, True, None
             return True
         return False
 
+    def _follow_burst(self, before: float, time: float | None, item: Item) -> None:
+        self.active = time is not None and 0 <= time - before < _BURST_SECONDS
+        self.found |= self.active and item.info is not None
+        self._last_copied = time if self.active else None
+
     def _turn_starts(self, line: Line, id: str | None) -> bool:
-        minted, is_first = _minted(id), not self._turns
+        minted, is_first, self._last_copied = _minted(id), not self._turns, None
         self.active = id in self._turns and is_real_id(id)
         self._turns.add(id)
         if not self._is_fork:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from wakeline.formats.dates import epoch
+from wakeline.formats.json_values import decode
 from wakeline.process.readers.base.builder import RunBuilder, is_real_id
 from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.reader import Parser
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.base.values import count, dig, text_of
-from wakeline.process.readers.codex.records import Item, Line, TokenCount, Tokens
+from wakeline.process.readers.codex.records import Completed, Item, Line, TokenCount, Tokens
 from wakeline.process.readers.codex.replay import Replay
 from wakeline.process.readers.codex.thread import Thread
 from wakeline.process.trajectory import Compaction, Interrupt, Trajectory
@@ -21,6 +22,8 @@ _BOOKKEEPING = frozenset(
 )
 _LEGACY_STATE = re.compile(rb'"record_type":\s*"state"')
 _LINKS = ("sub_agent_activity", "collab_agent_spawn_end", "collab_agent_interaction_end")
+_MCP_FAILURE = re.compile(rb'\A\{\s*"Err"|"isError":\s*true')
+_TELLING_ITEM = re.compile(rb'\{[^{]{0,300}?"type":\s*"(?:SubAgentActivity|McpToolCall)"')
 FORMATS = (Format("codex-rollout", "codex", lacks="times, in the first versions"),)
 
 
@@ -49,6 +52,7 @@ class _Rollout(Parser[Line]):
         self.is_rewound = False  # the next header opens a later file of this thread
         self._header = Item()
         self._replay = Replay(self._header, None)
+        self._prompt: Line | None = None  # the last line of a copy, if it is the user's
         self._total = Tokens()
         self._last_count: tuple[str, Tokens] | None = None
         self._responses: set[str | None] = set()
@@ -70,7 +74,20 @@ class _Rollout(Parser[Line]):
         if item.info is not None:
             self._token_count(item.info, epoch(line.timestamp))
         elif not self._replay.active:
+            if self._prompt is not None:
+                self._release_prompt(line, item)
             self._dispatch(line, item, epoch(line.timestamp))
+        elif line.type == "turn_context":
+            self._dispatch(line, item, None)
+        elif self._replay.in_burst and line.type == "response_item":
+            self._prompt = line if item.role == "user" else None
+
+    def _release_prompt(self, line: Line, item: Item) -> None:
+        """A fork's first prompt can be written straight after the copy, and is its own if a reply follows."""
+        if line.type == "response_item" and (prompt := self._prompt) is not None:
+            self._prompt = None
+            if item.role not in ("user", "developer"):
+                self._dispatch(prompt, prompt.payload or prompt, epoch(prompt.timestamp))
 
     def finish(self) -> Trajectory:
         run, header = self._run.trajectory, self._header
@@ -91,6 +108,8 @@ class _Rollout(Parser[Line]):
         elif self.is_rewound:
             self.is_rewound, cut = False, count(dig(header.history_base, "end_ordinal_exclusive")) or 0
             self._roll_back(sum(ordinal >= cut for ordinal, _ in self._tasks), epoch(line.timestamp))
+        elif header.id != self._header.id and self._run.main.last_turn is None:
+            self._replay.other_header(epoch(line.timestamp))
 
     def _roll_back(self, tasks: int, time: float | None) -> None:
         if 0 < tasks <= len(self._tasks):
@@ -131,8 +150,19 @@ class _Rollout(Parser[Line]):
             self._roll_back(event.num_turns, time)
         elif event.type == "exec_command_end":
             self._thread.command_ended(event)
+        elif event.type == "mcp_tool_call_end" and _MCP_FAILURE.search(event.result):
+            self._thread.failed(event.call_id)
         elif event.type in _LINKS:
             self._thread.link(event)
+        elif event.type == "item_completed" and _TELLING_ITEM.match(event.item):
+            self._completed(decode(event.item, Completed, self.source.losses))
+
+    def _completed(self, item: Completed) -> None:
+        """Paginated files have these in place of the events."""
+        if item.agent_thread_id:
+            self._thread.link(Item(call_id=item.id, agent_thread_id=item.agent_thread_id))
+        elif item.status == "failed":
+            self._thread.failed(item.id)
 
     def _token_count(self, info: TokenCount, time: float | None) -> None:
         """Totals are cumulative, are emitted again unchanged, and can start again from zero."""

@@ -97,6 +97,7 @@ class Thread:
         self._open_turn: Turn | None = None
         self._calls: dict[str | None, Call] = {}
         self._early_exit_codes: dict[str | None, int | None] = {}
+        self._early_failures: set[str | None] = set()
 
     def count(self, tokens: Tokens, time: float | None) -> None:
         """One request to the model has ended."""
@@ -119,6 +120,14 @@ class Thread:
             self._early_exit_codes[event.call_id] = event.exit_code
         elif call.exit_code is None:
             _settle(call, Output("", exit_code=event.exit_code))
+
+    def failed(self, id: str | None) -> None:
+        """An event says so, before or after the call's output."""
+        call = self._calls.get(id)
+        if call is None or call.status is Status.UNANSWERED:
+            self._early_failures.add(id)
+        elif call.status is Status.OK:
+            call.status = Status.ERROR
 
     def _turn(self, time: float | None) -> Turn:
         if self._open_turn is None:
@@ -185,6 +194,9 @@ class Thread:
         call = self.builder.answer(item.call_id or "", output.text, output.status, exit_code=code, time=time)
         if call is None:
             return
+        if item.call_id in self._early_failures:
+            self._early_failures.remove(item.call_id)
+            self.failed(item.call_id)
         if spawned := _SPAWNED.match(output.text):
             call.delegate = spawned[1]
         self._follow_process(call, output)

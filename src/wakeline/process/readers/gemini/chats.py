@@ -22,6 +22,11 @@ _FAILURES = re.compile(
     r"|Tool execution (?:denied|blocked))"
     r'|(?P<malformed>Tool "[^"]*" not found|^params(?:/\S+)? must |Invalid parameters)'
 )
+_KILLED = re.compile(
+    r"(?m)^(?:(?P<error>Command was automatically cancelled|Signal: (?:[1-9]\d*|SIG[A-Z]+)$)"
+    r"|(?P<cancelled>Command was cancelled by user))"
+)
+_INTERRUPTS = ("Request cancelled", "User cancelled the request")
 _INJECTED = ("<session_context>", "<state_snapshot>", "<hook_context>", "System: Please continue")
 FORMATS = (Format("gemini-cli", "gemini-cli"),)
 
@@ -131,7 +136,7 @@ class _Chat(Parser[_Record]):
             self._prompt(text, time)
         elif text.startswith("[API Error") and self._main.last_turn is None:
             self._main.turn(time=time)  # a request that failed is still an attempt
-        elif text.startswith("Request cancelled") and not is_repeat:
+        elif text.startswith(_INTERRUPTS) and not is_repeat:
             self._main.add(Interrupt(time=time))
 
     def _prompt(self, text: str, time: float | None) -> None:
@@ -167,6 +172,8 @@ class _Chat(Parser[_Record]):
         text = _VOLATILE.sub("", "\n".join(text for text, _ in results))
         status = _status(made.status, text, failed=any(failed for _, failed in results))
         codes = _EXIT_CODE.findall(text) if made.name == "run_shell_command" else []
+        if made.name == "run_shell_command" and status is Status.OK and (killed := _KILLED.search(text)):
+            status = Status(killed.lastgroup or "error")
         self._main.answer(
             call, text, status, exit_code=int(codes[-1]) if codes else None, time=epoch(made.timestamp)
         )

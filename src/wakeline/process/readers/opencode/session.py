@@ -14,6 +14,10 @@ from wakeline.process.readers.opencode.records import Entry, Metadata, Part, Ses
 from wakeline.process.trajectory import Compaction, Interrupt, Snapshot, Status, Trajectory, Turn, Usage
 
 _FORK_TITLE = re.compile(r"\(fork #\d+\)$")
+_NOTE_LENGTH = 600
+_KILLED = re.compile(
+    r"<(?:shell|bash)_metadata>[^<]*?(?:(?P<error>exceeding timeout)|(?P<cancelled>User aborted))"
+)
 _FAILURES = re.compile(
     r"(?:Error: )?(?:(?P<cancelled>Tool execution (?:aborted|was interrupted|interrupted)"
     r"|The operation was aborted)"
@@ -145,6 +149,12 @@ class SessionReader:
         call.pruned = bool(state.time.compacted or part.time.pruned)
         if state.status not in ("pending", "streaming", "running"):
             text, status = _result(part)
+            if (
+                status is Status.OK
+                and metadata.exit is None
+                and (killed := _KILLED.search(text[-_NOTE_LENGTH:]))
+            ):
+                status = Status(killed.lastgroup or "error")
             self._main.answer(call, text, status, exit_code=metadata.exit, time=ended)
 
 
