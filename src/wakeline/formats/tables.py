@@ -10,11 +10,12 @@ from itertools import chain, islice
 from math import inf
 
 from wakeline.core.errors import WakelineError
-from wakeline.core.masking import excerpt
 from wakeline.formats.limits import UnreadableError, mebibytes
 
 _DELIMITERS = ",;\t|"
 _ENCODINGS = ["utf_8", "cp1252"]
+_FENCE = "```"  # around a table that was copied from a chat
+_SPACE_AFTER_QUOTE = re.compile(r'" +(?=[,;\t|\r\n]|$)')
 _HEAD_LINES = 40
 _LONGEST_CELL = 1 << 26
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
@@ -55,10 +56,9 @@ class Table:
         self.name = name
         position, self.delimiter = _find_header(head, known)
         self.header_line = position + 1
-        self._reader = csv.reader(
-            chain(head[position:], remaining), delimiter=self.delimiter, skipinitialspace=True
-        )
-        self.columns = [cell.strip() for cell in next(self._reader)]
+        self._fenced = any(line.startswith(_FENCE) for line in head[:position])
+        self._records = self._read(chain(head[position:], remaining))
+        self.columns = [cell.strip() for cell in next(self._records)[1]]
         while self.columns and not self.columns[-1]:
             self.columns.pop()
 
@@ -70,19 +70,35 @@ class Table:
 
         A short row is padded. One that is longer than the header stays so: the caller should refuse it.
         """
-        width, reader = len(self.columns), self._reader
-        line = self.header_line + reader.line_num
+        width = len(self.columns)
+        for line, row in self._records:
+            cells = list(map(str.strip, row))
+            if len(cells) != width:
+                cells = _fitted(cells, width)
+            closes_fence = self._fenced and len(row) == 1 and cells[0] == _FENCE
+            if any(cells) and cells != self.columns and not closes_fence:
+                yield line, cells
+
+    def _read(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+        """A stray quote is forgiven within a line, but not where it would swallow the rows after it."""
+        line, taken = self.header_line, list[str]()
+
+        def noted(text: str) -> str:
+            taken.append(text)
+            return text
+
         try:
-            for row in reader:
-                cells = list(map(str.strip, row))
-                if len(cells) != width:
-                    cells = _fitted(cells, width)
-                if any(cells) and cells != self.columns and not cells[0].startswith("```"):
-                    yield line, cells
-                line = self.header_line + reader.line_num
+            for row in csv.reader(map(noted, lines), delimiter=self.delimiter, skipinitialspace=True):
+                if len(taken) > 1:
+                    tight = [_SPACE_AFTER_QUOTE.sub('"', text) for text in taken]
+                    next(csv.reader(tight, delimiter=self.delimiter, skipinitialspace=True, strict=True))
+                yield line, row
+                line += len(taken)
+                taken.clear()
         except csv.Error as error:
             raise WakelineError(
-                f"{self.name}, line {line}: {excerpt(str(error))}. Look for a quote that is never closed."
+                f"{self.name}, line {line}: a quote is never closed, or a cell is over the limit of "
+                f"{mebibytes(_LONGEST_CELL)}. Write a quote within a cell as two, and the cell in quotes."
             ) from error
 
 
