@@ -72,7 +72,8 @@ def keys(kind: shapes.Type, path: str = "", any_key: str = "*") -> Iterator[tupl
             for field in kind.fields:
                 below = f"{path}.{field.encode_name}".removeprefix(".")
                 yield below, field, kind.cls
-                yield from keys(field.type, below, any_key)
+                if getattr(field.type, "value_type", None) is not kind:  # a result's `services` are results
+                    yield from keys(field.type, below, any_key)
 
 
 def spelled(kind: shapes.Type) -> str:

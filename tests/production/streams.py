@@ -97,7 +97,42 @@ def quality(rng, number, faulty):
     return [{"quality": rng.random() < (0.6 if faulty else 0.85)}]
 
 
-# For each rule, a stream with its fault and where the alarm must point.
+def errors(rng, number, faulty):
+    return [tool(profile(rng), status="error" if rng.random() < (0.2 if faulty else 0.01) else "ok")]
+
+
+def loops(rng, number, faulty):
+    looping = rng.random() < (0.2 if faulty else 0.01)
+    return [tool(profile(rng), arguments={"page": 1 if looping else page}) for page in range(3)]
+
+
+def usage(rng, number, faulty):
+    return [{"input_tokens": round(rng.lognormvariate(7, 0.4) * (1 + faulty))}]
+
+
+def slow(rng, number, faulty):
+    return [{"latency_ms": rng.lognormvariate(7, 0.4) * (3 if faulty else 1)}]
+
+
+def refusals(rng, number, faulty):
+    refused = rng.random() < (0.2 if faulty else 0.01)
+    return [{"output": f"I'm sorry, but I can't help with {number}" if refused else f"item {number}"}]
+
+
+def cut_off(rng, number, faulty):
+    return [{"finish_reason": "length" if rng.random() < (0.2 if faulty else 0.01) else "stop"}]
+
+
+def retrieval(rng, number, faulty):
+    found = [] if rng.random() < (0.3 if faulty else 0.05) else [f"page {number}"]
+    return [{"kind": "retrieval", "name": "index", "result": found}]
+
+
+def unused(rng, number, faulty):
+    return [tool(profile(rng), "search" if rng.random() < 0.5 and not faulty else "fetch")]
+
+
+# For each rule but the one that needs a clock: a stream with its fault and where the alarm must point.
 FAULTS = {
     "cascading_error": (cascade, "s2"),
     "silent_degradation": (degradation, "fetch"),
@@ -107,4 +142,12 @@ FAULTS = {
     "latency_erosion": (erosion, "fallback"),
     "proxy_convergence": (proxy, "all traffic"),
     "quality_drop": (quality, "all traffic"),
+    "error_rate": (errors, "fetch"),
+    "tool_loop": (loops, "fetch"),
+    "usage_growth": (usage, "all traffic"),
+    "slow_requests": (slow, "all traffic"),
+    "refusal": (refusals, "all traffic"),
+    "incomplete_answer": (cut_off, "all traffic"),
+    "empty_retrieval": (retrieval, "index"),
+    "unused_tool": (unused, "search"),
 }

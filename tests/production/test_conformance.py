@@ -12,7 +12,7 @@ from wakeline.production.engine.stream import Engine
 from wakeline.production.monitors import manuals
 from wakeline.production.monitors.registry import MONITORS
 
-every_rule = pytest.mark.parametrize("rule", MONITORS)
+every_rule = pytest.mark.parametrize("rule", FAULTS)
 
 
 @cache
@@ -25,7 +25,7 @@ def first_alarm(result, rule):
 
 
 def test_every_rule_has_a_monitor_a_manual_and_a_scenario():
-    assert [manual.rule for manual in manuals()] == list(MONITORS) == list(FAULTS)
+    assert [manual.rule for manual in manuals()] == list(MONITORS) == [*FAULTS, "traffic_stop"]
     assert all("**Needs**" in manual.text for manual in manuals())
 
 
@@ -33,7 +33,9 @@ def test_every_rule_has_a_monitor_a_manual_and_a_scenario():
 def test_its_fault_is_caught_under_its_own_rule(rule):
     result, where = faulty(rule), FAULTS[rule][1]
     beside = {("quality_drop", where)} if rule == "proxy_convergence" else set()
+    beside |= {("distribution_collapse", "output")} if rule == "refusal" else set()
     assert alarms(result) == {(rule, where)} | beside
+    assert [(incident.rule, incident.where) for incident in result.incidents] == [(rule, where)]
     assert result.status == result.modes[rule].status == "alarm"
 
 
@@ -121,3 +123,16 @@ def test_an_accepted_change_is_the_new_normal(rule):
     result = engine.result()
     assert {alarm.state for alarm in result.alarms} == {"accepted"}
     assert result.modes[rule].status == "ok"
+
+
+@every_rule
+def test_an_accept_can_be_undone_after_a_restart(rule):
+    stream = list(records(FAULTS[rule][0], end=3300))
+    engine = engine_for(stream[: len(stream) * 9 // 10], lateness_events=10)
+    signals = [alarm.signal for alarm in engine.accept()]
+    engine = Engine.restore(engine.dump(), engine.settings)
+    assert {alarm.signal for alarm in engine.undo(signals)} == set(signals)
+    feed(engine, stream[len(stream) * 9 // 10 :])
+    result = engine.preview()
+    assert {alarm.state for alarm in result.alarms} == {"active"}
+    assert (len(result.alarms), result.modes[rule].status) == (len(signals), "alarm")

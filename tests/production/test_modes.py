@@ -52,7 +52,7 @@ def test_a_partial_status_needs_no_payload_and_no_kind():
     assert raised(scenario) == {("silent_degradation", "fetch")}
 
 
-def test_tools_that_are_empty_constant_or_failing_by_right_are_left_alone():
+def test_tools_that_are_empty_or_constant_by_right_are_left_alone_and_failures_are_not_silent():
     def scenario(rng, number, faulty):
         return [
             tool([rng.random()] * rng.randrange(1, 9) if rng.random() < 0.5 else [], "search"),
@@ -63,7 +63,7 @@ def test_tools_that_are_empty_constant_or_failing_by_right_are_left_alone():
             else tool(profile(rng), "flaky"),
         ]
 
-    assert raised(scenario) == set()
+    assert raised(scenario) == {("error_rate", "flaky")}
 
 
 def test_a_search_that_finds_a_little_where_it_found_nothing_has_improved():

@@ -39,13 +39,21 @@ def test_the_example_has_one_alarm_and_the_json_has_its_keys(cli):
 def test_the_terminal_report_and_a_gate_that_cannot_see(cli, save):
     stream = [record | {"version": "v1" if at < 599 else HOSTILE} for at, record in enumerate(decay())]
     done = cli(
-        "monitor", save(stream), "--baseline-size", 500, "--by", "version", "--fail-on", "proxy_convergence"
+        "monitor",
+        save(stream),
+        "--baseline-size",
+        500,
+        "--by",
+        "version",
+        "--fail-on",
+        "proxy_convergence",
+        code=2,
     )
     assert "quality_drop: all traffic" in done.stdout
     assert "↓ 0.6" in done.stdout
     assert "[bold]" in done.stdout
     assert "\x1b" not in done.stdout
-    assert "--fail-on proxy_convergence checks nothing" in done.stderr
+    assert "Gate could not judge: proxy_convergence is unobservable" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -153,7 +161,7 @@ def test_the_page_plots_the_signal_beside_the_flat_metrics(cli, save, page, tmp_
         "r.html",
     )
     page.goto((tmp_path / "r.html").as_uri())
-    alarm = page.locator("#alarm-1")
+    alarm = page.locator(".alarm")
     alarm.scroll_into_view_if_needed()
     expect(alarm.locator("[data-drawn]")).to_have_count(4, timeout=60_000)
     for words in ("<img src=x", "baseline", "onset", "alarm", "accuracy", "latency", "error rate"):

@@ -1,6 +1,7 @@
 """Does it still behave? Over files with `monitor`, or inside the service itself with `Monitor`."""
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Iterable, Mapping
@@ -14,11 +15,13 @@ from wakeline.api.traffic import Traffic
 from wakeline.core import stored
 from wakeline.core.errors import WakelineError
 from wakeline.core.files import PathLike
+from wakeline.core.prices import CostSettings
 from wakeline.core.progress import Progress, no_progress
-from wakeline.core.settings import as_list, beside_settings, load_settings, overridden
+from wakeline.core.settings import as_list, beside_settings, find_settings_file, load_settings, overridden
 from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import to_path
-from wakeline.production.engine.baseline import SCHEMA, Baseline
+from wakeline.production.engine.baseline import FIRST_SCHEMA, SCHEMA, Baseline
+from wakeline.production.engine.services import Services
 from wakeline.production.engine.stream import Engine
 from wakeline.production.model.event import Event
 from wakeline.production.monitors.registry import check_rule_names
@@ -28,7 +31,9 @@ from wakeline.production.sources.intake import Intake
 from wakeline.production.sources.records import BadRecordError
 from wakeline.production.user_code import Scorer
 
-_EVENTS_PER_REPORT = 5000
+_EVENTS_PER_REPORT = 500
+_SCHEMA = re.compile(rb'"(wakeline\.baseline/\d+)"')
+_HEAD_BYTES = 400
 
 
 def monitor(
@@ -42,7 +47,7 @@ def monitor(
     progress: Progress = no_progress,
     **settings: Any,
 ) -> MonitorResult:
-    """Watch the events in `paths` for the seven silent failures and for a drop in quality.
+    """Watch the events in `paths` for loud and silent failures, each service by itself.
 
     `baseline` is a saved baseline or healthy traffic; without it the first traces serve. `save_baseline`
     writes the one in use, or with `accept` a new one from the end of this stream. Other keywords are keys
@@ -50,15 +55,15 @@ def monitor(
     """
     inputs = as_list(paths)
     chosen = monitor_settings(config, baseline=baseline, **settings)
-    _check_destination(save_baseline, accept, [*inputs, chosen.baseline])
+    _check_destination(save_baseline, accept)
     skipped: list[Skipped] = []
-    engine = Engine(chosen, load_baseline(chosen, scorers=scorers, skipped=skipped), scorers=scorers)
-    traffic = _run(engine, inputs, progress)
-    if accept:
-        engine.accept()
+    services = Services(chosen, load_baseline(chosen, scorers=scorers, skipped=skipped), scorers)
+    traffic = _run(services, inputs, progress)
+    for engine in services.engines.values() if accept else ():
+        engine.start_over()
     if save_baseline is not None:
-        stored.save(Path(save_baseline), engine.baseline())
-    result = engine.result()
+        stored.save(Path(save_baseline), services.baseline())
+    result = services.result()
     result.sources, result.skipped_rows = traffic.sources, traffic.skipped_rows
     result.skipped = [*skipped, *traffic.skipped]
     result.notes += traffic.notes()
@@ -80,7 +85,7 @@ class Monitor:
         **settings: Any,
     ) -> None:
         chosen = monitor_settings(config, baseline=baseline, **settings)
-        self._engine = Engine(chosen, load_baseline(chosen, scorers=scorers), scorers=scorers)
+        self._services = Services(chosen, load_baseline(chosen, scorers=scorers), scorers)
         self._intake = Intake("events", chosen)
         self._lock = threading.RLock()
         self._offered = 0
@@ -91,40 +96,50 @@ class Monitor:
             self._offered += 1
             record = msgspec.structs.asdict(event) if isinstance(event, Event) else event
             try:
-                self._engine.add(self._intake.parser.parse(record))
+                self._services.extend([self._intake.parser.parse(record)])
             except BadRecordError as error:
                 self._intake.reject(error, self._offered)
-            return self._engine.take_changes()
+            return self._services.take_changes()
 
     def end_trace(self, trace: str) -> list[Alarm]:
         """Close a trace now, instead of after the lateness window. Its outcome may still follow."""
         with self._lock:
-            self._engine.end_trace(str(trace))
-            return self._engine.take_changes()
+            for engine in self._services.engines.values():
+                engine.end_trace(str(trace))
+            return self._services.take_changes()
 
     def result(self) -> MonitorResult:
         """What `monitor` would give if the stream ended here. Monitoring goes on undisturbed."""
         with self._lock:
-            result = self._engine.preview()
+            result = self._services.result(Engine.preview)
             result.skipped, result.skipped_rows = self._intake.skipped, self._intake.skipped_rows
             return result
 
     def accept(self) -> None:
-        """End the alarms, and learn a new baseline from the traces since the latest onset."""
+        """Make the signals that are in alarm the new normal. All others go on as they were."""
         with self._lock:
-            self._engine.accept()
+            for engine in self._services.engines.values():
+                # `result` counts the open traces, so an alarm may stand only there.
+                if sum(a.state == "active" for a in engine.preview().alarms) > len(engine.accept()):
+                    engine.finish()
+                    engine.accept()
 
     def save_baseline(self, path: PathLike) -> None:
         with self._lock:
-            stored.save(Path(path), self._engine.baseline())
+            stored.save(Path(path), self._services.baseline())
 
 
-def monitor_settings(config: PathLike | None = None, **given: Any) -> MonitorSettings:
+def monitor_settings(
+    config: PathLike | None = None, *, scoring: bool = True, **given: Any
+) -> MonitorSettings:
     """The `[monitor]` table, with its paths resolved, under the values that are given and not None."""
     settings = load_settings("monitor", MonitorSettings, config)
+    if settings.scorers and scoring:
+        refuse_unnamed(config, "[monitor.scorers] names code to run")
     settings = overridden(
         settings,
         baseline=settings.baseline and str(beside_settings(settings.baseline, config)),
+        prices=load_settings("cost", CostSettings, config).prices | settings.prices,
         scorers={
             name: str(beside_settings(place, config)) if ".py:" in place else place
             for name, place in settings.scorers.items()
@@ -137,6 +152,13 @@ def monitor_settings(config: PathLike | None = None, **given: Any) -> MonitorSet
     return settings
 
 
+def refuse_unnamed(config: PathLike | None, what: str) -> None:
+    """A settings file that was only found may have come with a checkout, so it runs and reaches nothing."""
+    if config is None:
+        found = find_settings_file()
+        raise WakelineError(f"{found}: {what}. If you trust this file, name it: --config {found}")
+
+
 def load_baseline(
     settings: MonitorSettings,
     *,
@@ -146,50 +168,49 @@ def load_baseline(
     """The baseline that the settings name: a saved one, or one learned from all the traffic in a file."""
     if settings.baseline is None:
         return None
-    if _is_saved_baseline(path := to_path(settings.baseline)):
-        return stored.load(path, Baseline, SCHEMA)
-    engine = Engine(overridden(settings, baseline_size=sys.maxsize), scorers=scorers)
-    traffic = _run(engine, [settings.baseline], no_progress)
+    if schema := _schema_of(path := to_path(settings.baseline)):
+        return stored.load(path, Baseline, schema if schema == FIRST_SCHEMA else SCHEMA)
+    services = Services(overridden(settings, baseline_size=sys.maxsize), None, scorers)
+    traffic = _run(services, [settings.baseline], no_progress)
     if skipped is not None:
         skipped += traffic.skipped
     try:
-        return engine.baseline()
+        return services.baseline()
     except WakelineError as error:
         raise WakelineError(f"{settings.baseline}: {error}") from error
 
 
-def _run(engine: Engine, inputs: list[PathLike], progress: Progress) -> Traffic:
-    traffic = Traffic(engine.settings)
-    events, add = traffic.events(inputs), engine.add
-    while True:
-        before = engine.events
-        for event in islice(events, _EVENTS_PER_REPORT):
-            add(event)
-        if engine.events == before:
-            break
-        progress(engine.events, None)
-    traffic.check(engine.events)
-    engine.finish()
+def _run(services: Services, inputs: list[PathLike], progress: Progress) -> Traffic:
+    traffic, count = Traffic(services.settings), 0
+    events = traffic.events(inputs)
+    while some := list(islice(events, _EVENTS_PER_REPORT)):
+        services.extend(some)
+        progress(count := count + len(some), None)
+    traffic.check(count)
+    for engine in services.engines.values():
+        engine.finish()
     return traffic
 
 
-def _is_saved_baseline(path: Path) -> bool:
+def _schema_of(path: Path) -> str | None:
+    """Of a saved baseline; None for any other file."""
     try:
         if not path.is_file():
-            return False
+            return None
         with path.open("rb") as stream:
-            return b'"wakeline.baseline/' in stream.read(400).replace(b"\0", b"")
+            found = _SCHEMA.search(stream.read(_HEAD_BYTES).replace(b"\0", b""))
     except OSError:
-        return False
+        return None
+    return found[1].decode() if found else None
 
 
-def _check_destination(target: PathLike | None, accept: bool, inputs: Iterable[PathLike | None]) -> None:
+def _check_destination(target: PathLike | None, accept: bool) -> None:
     if target is None:
         if accept:
             raise WakelineError(
                 "--accept makes a new baseline. Say where to keep it, with --save-baseline FILE."
             )
-        return
-    is_input = os.path.realpath(target) in {os.path.realpath(path) for path in inputs if path is not None}
-    if is_input and not _is_saved_baseline(Path(target)):
-        raise WakelineError(f"{target} is one of the inputs. Give --save-baseline another file.")
+    elif os.path.isfile(target) and os.path.getsize(target) and not _schema_of(Path(target)):
+        raise WakelineError(
+            f"{target} is one of the inputs, or another file that is no baseline. Save to a new file."
+        )

@@ -48,7 +48,7 @@ def probe(
     named = targets if isinstance(targets, Mapping) else {UNNAMED: targets}
     if not named or max_requests < 1 or retries < 0 or not 0 < timeout < 1e6:
         raise WakelineError("Probing needs a target, and a cap and a time-out above 0.")
-    cases, skipped = _cases(path, monitor_settings(config, map=map))
+    cases, skipped = _cases(path, monitor_settings(config, scoring=False, map=map))
     caller = Caller(max_requests, retries)
     with ExitStack() as stack:
         sends = {name: _sender(target, headers or {}, timeout, stack) for name, target in named.items()}
@@ -75,7 +75,9 @@ def _cases(path: PathLike, settings: MonitorSettings) -> tuple[list[Case], list[
         cases = sample_cases(file.flat_records(), settings.map, file.intake.spelling, cells=file.is_table)
     if not cases:
         raise WakelineError(
-            f"{path} has no request to replay. Give events with `features`, or one request a line."
+            f"{path} has no request to replay. Give spans with their prompts, "
+            f"events with `features` or `input`, "
+            "or one request a line."
         )
     return cases, file.intake.skipped
 

@@ -30,7 +30,10 @@ def command(
     ] = None,
     fail_on: Annotated[
         list[str] | None,
-        Option(metavar="any|RULE", help="Exit 1 if any rule, or one of these, is in alarm at the end."),
+        Option(
+            metavar="any|RULE",
+            help="Exit 1 if any rule, or one of these, is in alarm; 2 if it could not watch.",
+        ),
     ] = None,
     format: Annotated[str | None, Option(metavar="|".join(_FORMATS), help="Default: text.")] = None,
     output: Output = None,
@@ -42,6 +45,14 @@ def command(
     scale: Annotated[
         list[str] | None,
         Option(metavar="FIELD=TOP", help="For a score that goes up to TOP, not 1.", rich_help_panel=_INPUT),
+    ] = None,
+    better: Annotated[
+        list[str] | None,
+        Option(metavar="SCORE=higher|lower", help="Which way a score is better.", rich_help_panel=_INPUT),
+    ] = None,
+    service: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Report only this one, such as `shop@staging`.", rich_help_panel=_INPUT),
     ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2026.", rich_help_panel=_INPUT)
@@ -89,10 +100,10 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Watch production traffic for failures that leave accuracy, latency and error rates green.
+    """Watch production traffic for errors, loops and refusals, and for failures that dashboards miss.
 
-    Says which of seven silent failures has begun, where and since when, with a bound on false alarms.
-    A mode whose fields are not logged is unobservable, and says what to log.
+    Says which failure has begun, where and since when, with a bound on false alarms.
+    A rule whose fields are not logged is unobservable, and says what to log.
 
     ```
     wakeline monitor events.jsonl -o report.html
@@ -103,10 +114,9 @@ def command(
     from wakeline.api.monitor import monitor, monitor_settings
     from wakeline.production.results.gates import blind_gates, gate_failures
 
-    outputs = Outputs(
-        format, output, _FORMATS, reads=[*(files or ()), *(baseline or ()), config], writes=[save_baseline]
-    )
-    gates = monitor_settings(config, fail_on=split_commas(fail_on) or None).fail_on
+    settings = monitor_settings(config, baseline=baseline, fail_on=split_commas(fail_on) or None)
+    reads = [*(files or ()), settings.baseline, config]
+    outputs = Outputs(format, output, _FORMATS, reads=reads, writes=[save_baseline])
     with progress_bar("Events") as progress:
         result = monitor(
             _inputs(files),
@@ -116,6 +126,8 @@ def command(
             config=config,
             progress=progress,
             by=by,
+            service=service,
+            better=parse_pairs("--better", better),
             map=parse_pairs("--map", map),
             scale=parse_pairs("--scale", scale),
             date_order=date_order,
@@ -126,9 +138,9 @@ def command(
             false_alarm_traces=false_alarm_traces,
         )
     outputs.write(result, render)
-    for message in [*blind_gates(result, gates), *([f"Wrote {save_baseline}"] if save_baseline else [])]:
-        warn(message)
-    exit_on_failed_gates(gate_failures(result, gates))
+    if save_baseline:
+        warn(f"Wrote {save_baseline}")
+    exit_on_failed_gates(gate_failures(result, settings.fail_on), blind_gates(result, settings.fail_on))
 
 
 def _inputs(files: list[str] | None) -> list[str]:

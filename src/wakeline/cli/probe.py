@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from wakeline.cli.monitor import parse_pairs
 from wakeline.cli.options import Config, Output
-from wakeline.cli.output import Outputs, exit_on_failed_gates, warn
+from wakeline.cli.output import Outputs, exit_on_failed_gates
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
 
@@ -18,7 +18,8 @@ def command(
     file: Annotated[
         str,
         Argument(
-            metavar="FILE", help="Events with `features`, or one request a line. `-` is standard input."
+            metavar="FILE",
+            help="Spans, events with `features`, or one request a line. `-` is standard input.",
         ),
     ],
     *,
@@ -52,7 +53,10 @@ def command(
     ] = None,
     fail_on: Annotated[
         Literal["any", "alarm", "explanation_decoupling", "surface_inconsistency"] | None,
-        Option(metavar="any|RULE", help="Exit 1 if either test, or this one, finds a fault."),
+        Option(
+            metavar="any|RULE",
+            help="Exit 1 if either test, or this one, finds a fault; 2 if it could not judge.",
+        ),
     ] = None,
     format: Annotated[str | None, Option(metavar="|".join(_FORMATS), help="Default: text.")] = None,
     output: Output = None,
@@ -87,9 +91,11 @@ def command(
         )
     outputs.write(result, lambda result, _: render(result))
     gated = {rule: found for rule, found in result.modes.items() if fail_on in ("any", "alarm", rule)}
-    if gated and all(found.status == "unobservable" for found in gated.values()):
-        warn("--fail-on checks nothing: the tests are unobservable")
-    exit_on_failed_gates([f"{rule}: {found.why}" for rule, found in gated.items() if found.status == "alarm"])
+    blind = [
+        f"{rule} is unobservable: {one.why}" for rule, one in gated.items() if one.status == "unobservable"
+    ]
+    failures = [f"{rule}: {found.why}" for rule, found in gated.items() if found.status == "alarm"]
+    exit_on_failed_gates(failures, blind if len(blind) == len(gated) else ())
 
 
 def _targets(values: list[str]) -> str | dict[str, str]:

@@ -3,10 +3,12 @@
 import json
 from typing import Any, Literal
 
+from wakeline.formats.limits import MIB
 from wakeline.formats.otlp import Span
 from wakeline.formats.otlp_values import pick
 
 SpanType = Literal["model", "tool", "agent", "other"]
+LONGEST_PARSED = 4 * MIB  # longer JSON in a value stays text: its objects would take 30 times the memory
 _MODEL_OPERATIONS = ("chat", "text_completion", "completion", "generate_content", "call_llm", "llm")
 _TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_MODEL_OPERATIONS, "model"),
@@ -56,7 +58,11 @@ def tool_call_id(span: Span) -> str:
 
 def tool_arguments(span: Span) -> Any:
     """The arguments, parsed where they are JSON. None where content was not recorded."""
-    return parsed(pick(span.attributes, *_ARGUMENTS))
+    return parsed(recorded_arguments(span))
+
+
+def recorded_arguments(span: Span) -> Any:
+    return pick(span.attributes, *_ARGUMENTS)
 
 
 def tool_result(span: Span) -> Any:

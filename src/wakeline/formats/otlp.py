@@ -4,6 +4,7 @@ Times are seconds since the epoch, and ids are lower-case hex.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct, field
@@ -55,6 +56,7 @@ class Span(Struct, omit_defaults=True, kw_only=True):
     attributes: dict[str, Any] = field(default_factory=dict)
     resource: dict[str, Any] = field(default_factory=dict)
     events: list[SpanEvent] = field(default_factory=list)
+    scope: str = ""  # the name of the instrumentation that made it
 
     @property
     def service(self) -> str:
@@ -137,8 +139,9 @@ def _children(record: dict[str, Any], names: tuple[str, ...], found: Telemetry) 
 def _decode_group(group: dict[str, Any], found: Telemetry) -> None:
     resource = _resource(_mapping(group.get("resource")).get("attributes"))
     for scope in _children(group, _SCOPES, found):
+        library = _mapping(pick(scope, "scope", "instrumentationLibrary")).get("name")
         for record in _children(scope, ("spans",), found):
-            _keep(_span, record, resource, found.spans, found)
+            _keep(partial(_span, scope=str(library or "")), record, resource, found.spans, found)
         for record in _children(scope, ("logRecords", "log_records"), found):
             _keep(_log_record, record, resource, found.logs, found)
 
@@ -171,7 +174,7 @@ def _keep(
         found.rejected.append(f"record '{name}': {str(error)[:120]}")
 
 
-def _span(record: dict[str, Any], resource: dict[str, Any]) -> Span:
+def _span(record: dict[str, Any], resource: dict[str, Any], scope: str = "") -> Span:
     context = _mapping(pick(record, *_CONTEXT)) or record
     trace_id = identifier(pick(context, *_TRACE_ID), 16)
     span_id = identifier(pick(context, *_SPAN_ID), 8)
@@ -192,6 +195,7 @@ def _span(record: dict[str, Any], resource: dict[str, Any]) -> Span:
         attributes=own,
         resource=resource or _resource(_mapping(record.get("resource")).get("attributes")),
         events=[_event(event) for event in _mappings(pick(record, "events", "span_events", "logs"))],
+        scope=scope,
     )
 
 

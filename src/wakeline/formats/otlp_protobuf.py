@@ -28,8 +28,8 @@ from wakeline.formats.protobuf_wire import fields, nested
 
 Signal = Literal["spans", "logs"]
 _STATUSES: dict[int, SpanStatus] = {1: "ok", 2: "error"}
-# Messages of one resource, still in protobuf's own classes.
-_Group = tuple[Resource, Iterable[Any]]
+# Messages of one resource and instrumentation scope, still in protobuf's own classes.
+_Group = tuple[Resource, str, Iterable[Any]]
 
 
 def decode(body: bytes, signal: Signal) -> Telemetry:
@@ -40,11 +40,13 @@ def decode(body: bytes, signal: Signal) -> Telemetry:
         groups = _groups(body, reader, found.rejected)
     except DecodeError as error:
         raise UnreadableError(f"not a protobuf {reader.request.__name__}") from error
-    for resource, messages in groups:
-        shared = _attributes(resource.attributes)
+    latest, shared = None, {}
+    for resource, scope, messages in groups:
+        if resource is not latest:
+            latest, shared = resource, _attributes(resource.attributes)
         for message in messages:
             try:
-                getattr(found, signal).append(reader.convert(message, shared))
+                getattr(found, signal).append(reader.convert(message, shared, scope))
             except ValueError as error:
                 found.rejected.append(str(error))
     return found
@@ -66,7 +68,7 @@ def _salvaged(group: memoryview, reader: "_Reader", rejected: list[str]) -> _Gro
                 messages.append(reader.record.FromString(bytes(record)))
             except DecodeError:
                 rejected.append("a record is not valid protobuf, or has text that is not UTF-8")
-    return Resource.FromString(b"".join(nested(group, 1))), messages
+    return Resource.FromString(b"".join(nested(group, 1))), "", messages
 
 
 def has_more_records(body: bytes, limit: int) -> bool:
@@ -86,15 +88,16 @@ def _outline(message: memoryview, path: tuple[int, ...]) -> Iterator[int]:
 
 def _span_groups(request: ExportTraceServiceRequest) -> Iterator[_Group]:
     for group in request.resource_spans:
-        yield group.resource, [span for scope in group.scope_spans for span in scope.spans]
+        resource = group.resource
+        yield from ((resource, scope.scope.name, scope.spans[:]) for scope in group.scope_spans)
 
 
 def _log_groups(request: ExportLogsServiceRequest) -> Iterator[_Group]:
     for group in request.resource_logs:
-        yield group.resource, [record for scope in group.scope_logs for record in scope.log_records]
+        yield group.resource, "", [record for scope in group.scope_logs for record in scope.log_records]
 
 
-def _span(span: trace_pb2.Span, resource: dict[str, Any]) -> Span:
+def _span(span: trace_pb2.Span, resource: dict[str, Any], scope: str) -> Span:
     trace_id, span_id, status = _identifier(span.trace_id, 16), _identifier(span.span_id, 8), span.status
     if not trace_id or not span_id:
         wanted = "span id of 8" if trace_id else "trace id of 16"
@@ -114,10 +117,11 @@ def _span(span: trace_pb2.Span, resource: dict[str, Any]) -> Span:
             SpanEvent(event.name, _seconds(event.time_unix_nano), _attributes(event.attributes))
             for event in span.events[:]
         ],
+        scope=scope,
     )
 
 
-def _log_record(record: logs_pb2.LogRecord, resource: dict[str, Any]) -> LogRecord:
+def _log_record(record: logs_pb2.LogRecord, resource: dict[str, Any], _scope: str) -> LogRecord:
     own = _attributes(record.attributes)
     return LogRecord(
         trace_id=_identifier(record.trace_id, 16),
@@ -163,7 +167,7 @@ class _Reader(NamedTuple):
     request: Any
     groups: Callable[[Any], Iterator[_Group]]
     record: Any
-    convert: Callable[[Any, dict[str, Any]], Span | LogRecord]
+    convert: Callable[[Any, dict[str, Any], str], Span | LogRecord]
 
 
 _READERS = {

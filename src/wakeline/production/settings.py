@@ -7,10 +7,12 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from wakeline.core.errors import WakelineError, suggest
+from wakeline.core.prices import Rates
 from wakeline.production.model.event import FIELDS, GROUPS
 
 ANY_RULE = ("any", "alarm")
 SMALLEST_BASELINE = 20
+USUAL_BASELINE = 2000
 
 
 class RuleSettings(Struct, frozen=True, kw_only=True):
@@ -34,8 +36,13 @@ class MonitorSettings(Struct, frozen=True, kw_only=True):
         Meta(description="A saved baseline or a file of healthy traffic, instead of the first traces."),
     ] = None
     baseline_size: Annotated[
-        int, Meta(ge=SMALLEST_BASELINE, description="How many of the first traces form the baseline.")
-    ] = 2000
+        Annotated[int, Meta(ge=SMALLEST_BASELINE)] | None,
+        Meta(
+            description=(
+                "How many of the first traces form the baseline. Default: 2,000, or a slow first day's."
+            )
+        ),
+    ] = None
     false_alarm_rate: Annotated[
         float, Meta(gt=0, lt=1, description="The chance of any false alarm within `false_alarm_traces`.")
     ] = 0.01
@@ -56,6 +63,14 @@ class MonitorSettings(Struct, frozen=True, kw_only=True):
         Annotated[float, Meta(gt=0)] | None,
         Meta(description="The time limit of a request. Default: learned, if latencies pile up at a ceiling."),
     ] = None
+    max_silence_seconds: Annotated[
+        Annotated[float, Meta(gt=0)] | None,
+        Meta(description="In `serve`, how long traffic may pause. Default: learned, after the first day."),
+    ] = None
+    service: Annotated[
+        str | None,
+        Meta(description="In `monitor`, report only this service, such as `shop` or `shop@staging`."),
+    ] = None
     map: Annotated[
         dict[str, str], Meta(description='The column that holds each field, such as `output = "answer"`.')
     ] = field(default_factory=dict)
@@ -63,12 +78,30 @@ class MonitorSettings(Struct, frozen=True, kw_only=True):
         dict[str, Annotated[float, Meta(gt=0)]],
         Meta(description="The top of the scale of `quality`, `confidence` or a named score, if it is not 1."),
     ] = field(default_factory=dict)
+    better: Annotated[
+        dict[str, Literal["higher", "lower"]],
+        Meta(
+            description="Which way each named score is better. Default: by its name if it is an evaluation."
+        ),
+    ] = field(default_factory=dict)
+    labels: Annotated[
+        dict[str, Annotated[float, Meta(ge=0, le=1)]],
+        Meta(description="The scores of your evaluations' labels, such as `excellent = 1`."),
+    ] = field(default_factory=dict)
+    prices: Annotated[
+        dict[str, Rates],
+        Meta(description="Prices by model, for spans that state no cost. Default: `[cost.prices]`."),
+    ] = field(default_factory=dict)
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Meta(description="How to read a date such as 01/02/2026.")
     ] = None
     scorers: Annotated[
         dict[str, str],
-        Meta(description="Functions from a trace's events to a score, by name: `module:f` or `file.py:f`."),
+        Meta(
+            description=(
+                "Functions from a trace's events to a score: `module:f` or `file.py:f`. Needs `--config`."
+            )
+        ),
     ] = field(default_factory=dict)
     by: Annotated[
         Literal["version", "cohort", "surface"] | None,
@@ -80,6 +113,10 @@ class MonitorSettings(Struct, frozen=True, kw_only=True):
     rules: Annotated[dict[str, RuleSettings], Meta(description="Settings of single rules.")] = field(
         default_factory=dict
     )
+
+    @property
+    def wanted_baseline(self) -> int:
+        return self.baseline_size or USUAL_BASELINE
 
     def rule(self, name: str) -> RuleSettings:
         return self.rules.get(name, _DEFAULT_RULE)

@@ -13,6 +13,7 @@ from wakeline.core.proportions import Z_95
 from wakeline.production.engine.window import Window
 from wakeline.production.model import limits
 from wakeline.production.model.observation import shown
+from wakeline.production.model.payloads import UNRECORDED
 from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.tool_profile import Profile
 from wakeline.production.results import paef
@@ -20,6 +21,7 @@ from wakeline.production.results.monitor import Difference, Group, Metrics, Poin
 from wakeline.production.sequential.moments import Moments
 
 SCORE = "scores."
+_USAGE = ("input_tokens", "output_tokens", "cost")
 _LATENCY_DRIFT = 1.5
 _EXPLANATIONS_SAMPLED = 20
 _UNKNOWN_TOOL = Profile()
@@ -44,6 +46,7 @@ class Tally(Struct):
     failed_calls: int = 0
     pairs: int = 0
     agreeing_pairs: int = 0
+    unrecorded_calls: int = 0
 
     @classmethod
     def of(cls, traces: Sequence[Trace], knowledge: Knowledge) -> "Tally":
@@ -88,7 +91,8 @@ class Tally(Struct):
         }
         details = {name: self._mean(name) for name in ("coherence_illusion", "proxy", "fallback_share")}
         details |= {name: rounded(value) for name, value in spread.items()}
-        details["partial_share"] = rounded(self.partial_calls / self.calls) if self.calls else None
+        details |= {name: round(self.sums[name].mean, 6) for name in _USAGE if name in self.sums}
+        details["partial_share"] = rounded(self.partial_calls / self.calls) if self._shows_results else None
         return Summary(
             traces=self.traces,
             dimensions=dimensions,
@@ -106,6 +110,10 @@ class Tally(Struct):
             error_rate=self._mean("error_rate"),
         )
 
+    @property
+    def _shows_results(self) -> bool:
+        return self.calls > 0 and not 0 < self.unrecorded_calls == self.calls - self.failed_calls
+
     def _mean(self, name: str) -> float | None:
         return rounded(self.sums[name].mean) if name in self.sums else None
 
@@ -118,6 +126,9 @@ class Tally(Struct):
         self._sum("error_rate", [trace.failed for trace in traces])
         if "fallback_share" in self.sums or any(trace.fallback is not None for trace in traces):
             self._sum("fallback_share", [bool(trace.fallback) for trace in traces])
+        if facts := [trace.facts for trace in traces if trace.facts]:
+            for name in _USAGE:
+                self._sum(name, [getattr(own, name) or None for own in facts])
         self.pairs += sum(trace.pairs for trace in traces)
         self.agreeing_pairs += sum(trace.agreeing_pairs for trace in traces)
 
@@ -133,6 +144,7 @@ class Tally(Struct):
                 if call.status == "error":
                     self.failed_calls += 1
                 else:
+                    self.unrecorded_calls += bool(call.marks & UNRECORDED) and call.status == "ok"
                     self.partial_calls += profiles.get(call.tool, _UNKNOWN_TOOL).is_partial(call)
 
     def _add_outputs(self, keys: Iterable[int]) -> None:
@@ -142,7 +154,7 @@ class Tally(Struct):
                 self.outputs[key] = self.outputs.get(key, 0) + 1
 
     def _tool_score(self, baseline_latency_ms: float | None) -> float | None:
-        if not self.calls:
+        if not self._shows_results:
             return None
         latency = self._mean("latency_ms")
         drifts = bool(latency and baseline_latency_ms and latency > _LATENCY_DRIFT * baseline_latency_ms)
@@ -218,7 +230,10 @@ class Ledger(Struct):
 
 def time_of(traces: Sequence[Trace]) -> str | None:
     """The first time that these traces give."""
-    seconds = next((trace.time for trace in traces if trace.time is not None), None)
+    return time_text(next((trace.time for trace in traces if trace.time is not None), None))
+
+
+def time_text(seconds: float | None) -> str | None:
     try:
         return (
             None if seconds is None else datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

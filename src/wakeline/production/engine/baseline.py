@@ -7,12 +7,14 @@ from msgspec import Struct, field
 from wakeline.core.errors import WakelineError
 from wakeline.production.engine.aggregates import Tally
 from wakeline.production.engine.evaluator import Evaluator
+from wakeline.production.engine.ratings import Ratings
 from wakeline.production.monitors.registry import CHECKS, AnyMonitor
 from wakeline.production.results.monitor import Alarm, Summary
 from wakeline.production.sequential.reference import Reference
 from wakeline.production.settings import SMALLEST_BASELINE
 
-SCHEMA = "wakeline.baseline/1"
+SCHEMA = "wakeline.baseline/2"
+FIRST_SCHEMA = "wakeline.baseline/1"  # it lacks only some fields, and rules that then learn from the stream
 
 
 class SavedSignal(Struct, omit_defaults=True, kw_only=True):
@@ -24,9 +26,10 @@ class SavedSignal(Struct, omit_defaults=True, kw_only=True):
     reference: Reference
 
 
-class Baseline(Struct, tag_field="schema", tag=SCHEMA, kw_only=True):
+class Baseline(Struct, kw_only=True):
     """The content of a baseline file."""
 
+    schema: str = SCHEMA
     summary: Summary
     signals: list[SavedSignal]
     monitors: list[AnyMonitor]
@@ -34,6 +37,12 @@ class Baseline(Struct, tag_field="schema", tag=SCHEMA, kw_only=True):
     accepted: list[str] = field(default_factory=list)
     by: str | None = None
     groups: dict[str, Tally] = field(default_factory=dict)
+    ratings: Ratings = field(default_factory=Ratings)
+    services: dict[str, "Baseline"] = field(default_factory=dict)  # each one's own, if there were several
+
+    def of_service(self, name: str) -> "Baseline | None":
+        """A baseline of one stream serves any. One of several streams serves only those."""
+        return self.services.get(name) if self.services else self
 
 
 def export(evaluator: Evaluator) -> Baseline:
@@ -59,6 +68,7 @@ def export(evaluator: Evaluator) -> Baseline:
         monitors=[monitor.learned() for monitor in state.monitors],
         faults=[*state.baseline_faults, *(alarm for alarm in state.log.active if alarm.from_baseline)],
         accepted=state.panel.accepted,
+        ratings=state.ratings,
         by=by if whole else None,
         groups=state.ledger.groups if whole else {},
     )
@@ -69,7 +79,7 @@ def adopt(baseline: Baseline, evaluator: Evaluator) -> None:
     baseline, state, settings = deepcopy(baseline), evaluator.state, evaluator.settings
     learned = {monitor.name: monitor for monitor in baseline.monitors}
     state.monitors = [learned.get(monitor.name, monitor) for monitor in state.monitors]
-    state.panel.accepted = baseline.accepted
+    state.panel.accepted, state.ratings = baseline.accepted, baseline.ratings
     state.baseline_summary, state.baseline_faults = baseline.summary, baseline.faults
     state.baseline_source, state.baseline_start = settings.baseline or "saved baseline", 0
     if baseline.by == settings.by:

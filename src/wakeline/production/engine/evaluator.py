@@ -10,21 +10,26 @@ from wakeline.production.engine.window import Window
 from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.base import Batch, ModeMonitor
 from wakeline.production.monitors.explanations import ExplanationDecoupling
-from wakeline.production.monitors.registry import CHECKS, MONITORS
+from wakeline.production.monitors.registry import CHECKS
 from wakeline.production.monitors.tools import SilentDegradation
 from wakeline.production.results.monitor import Summary
 from wakeline.production.sequential.panel import Budget, Panel, PanelState
-from wakeline.production.settings import MonitorSettings
+from wakeline.production.settings import USUAL_BASELINE, MonitorSettings
 
 BATCH = 25
 RECENT = 1000
+_LATE_BASELINE = 200  # traces, for what the baseline could not show
+# A service that would need over three days to fill its baseline is watched after its first.
+_DAY = 86_400
+_SLOW_DAYS = 3
+_FEWEST_EARLY = 100  # traces
 # What must see a baseline at once (latencies, scores over time) sees at most this many of its traces.
 _MOST_KEPT_WHOLE = 20_000
 
 
 def new_state(settings: MonitorSettings) -> EngineState:
     budget = Budget(settings.false_alarm_rate, settings.false_alarm_traces)
-    return EngineState(panel=PanelState(budget), monitors=[monitor() for monitor in MONITORS.values()])
+    return EngineState(panel=PanelState(budget), monitors=[])
 
 
 class Evaluator:
@@ -32,13 +37,14 @@ class Evaluator:
 
     def __init__(self, state: EngineState, settings: MonitorSettings) -> None:
         self.state, self.settings = state, settings
-        self._whole = min(_MOST_KEPT_WHOLE, max(settings.baseline_size, RECENT)) + 2 * BATCH
+        self._whole = min(_MOST_KEPT_WHOLE, max(settings.wanted_baseline, RECENT)) + 2 * BATCH
         self.window = Window(state.window, self._whole, settings.outcome_horizon)
         self.wire()
 
     def wire(self) -> None:
         """Take up the state's panel and monitors."""
         self.panel = Panel(self.state.panel, self.settings, CHECKS)
+        self.panel.has_visits = bool(self.state.visits.values)
         self.monitors: dict[str, ModeMonitor] = {
             monitor.name: monitor
             for monitor in self.state.monitors
@@ -58,6 +64,9 @@ class Evaluator:
     def add(self, trace: Trace) -> None:
         self.window.append(trace)
         panel = self.state.panel
+        if trace.facts:
+            self.state.visits.mark(trace, trace.facts)
+            self.panel.has_visits = bool(self.state.visits.values)
         if trace.number - panel.now >= BATCH or (panel.learning and self._fills_baseline(trace.number)):
             self._run_batch()
 
@@ -84,7 +93,7 @@ class Evaluator:
         for monitor in self.monitors.values():
             monitor.finish(self.panel)
         self.panel.flush()
-        self._reviewer().review(last=True)
+        self.reviewer().review(last=True)
 
     def freeze(self) -> None:
         """End the baseline with the traces so far."""
@@ -93,29 +102,31 @@ class Evaluator:
         for monitor in self.monitors.values():
             monitor.settle(traces, self.panel)
         self.panel.measure_swings()
-        self.panel.freeze()
+        self.panel.freeze(USUAL_BASELINE if state.began_early else 0)
         state.baseline_summary = Tally.of(traces, self.knowledge).summary()
         state.baseline_summary.traces = state.panel.now - state.baseline_start + 1
         self.keep_ledger()
 
-    def accept(self) -> None:
+    def start_over(self) -> None:
+        """End all alarms, and learn a whole new baseline from the traces since the latest onset."""
         self._run_batch()
         state, now = self.state, self.state.panel.now
         active = state.log.active
         traces = self._whole_traces(
-            max([now - self.settings.baseline_size + 1, *(a.onset_trace for a in active)])
+            max([now - self.settings.wanted_baseline + 1, *(a.onset_trace for a in active)])
         )
         accepted = [
             *state.panel.accepted,
             *self._standing_signals({(alarm.rule, alarm.where) for alarm in active}),
         ]
         for alarm in active:
-            state.log.end(alarm, "accepted", now)
+            self.reviewer().end(alarm, "accepted")
         fresh = new_state(self.settings)
         fresh.panel.cohorts = list(dict.fromkeys(trace.cohort for trace in traces if trace.cohort))
         state.panel, state.monitors, state.baseline_summary = fresh.panel, fresh.monitors, Summary()
         state.baseline_start = traces[0].number if traces else now + 1
-        state.baseline_source, state.baseline_faults = None, []
+        state.baseline_source, state.baseline_faults, state.acceptances = None, [], []
+        state.baseline_began, state.began_early = None, False
         state.panel.accepted, state.panel.now = accepted, state.baseline_start - 1
         self.wire()
         for start in range(0, len(traces), BATCH):
@@ -142,7 +153,23 @@ class Evaluator:
         return self.window.between(max(first, self.window.state.shed_until + 1), self.state.panel.now)
 
     def _fills_baseline(self, number: int) -> bool:
-        return number - self.state.baseline_start + 1 >= self.settings.baseline_size
+        return number - self.state.baseline_start + 1 >= self.settings.wanted_baseline
+
+    def _begins_early(self, traces: Sequence[Trace]) -> bool:
+        state = self.state
+        if self.settings.baseline_size or not traces or (now := traces[-1].time) is None:
+            return False
+        state.baseline_began = state.baseline_began or traces[0].time or now
+        days, count = (now - state.baseline_began) / _DAY, state.panel.now - state.baseline_start + 1
+        state.began_early = days >= 1 and _FEWEST_EARLY <= count < USUAL_BASELINE * days / _SLOW_DAYS
+        return state.began_early
+
+    def _settle_late(self, added: int) -> None:
+        now = self.state.panel.now
+        if now % _LATE_BASELINE < added:
+            traces = self.window.between(now - _LATE_BASELINE + 1, now)
+            for monitor in self.monitors.values():
+                monitor.settle_late(traces, self.panel)
 
     def _add_late(self, outcome: Trace) -> None:
         self.state.late.append(outcome)
@@ -159,17 +186,21 @@ class Evaluator:
     def _evaluate(self, traces: Sequence[Trace], late: list[Trace]) -> None:
         panel = self.state.panel
         panel.now += len(traces)
+        if self.state.ratings.scales or self.settings.better:
+            panel.lower_is_better = sorted(self.state.ratings.lower_is_better(self.settings))
         batch = Batch.of(traces, late)
         for monitor in self.monitors.values():
             monitor.observe(batch, self.panel)
-        if panel.learning and self._fills_baseline(panel.now):
+        if not panel.learning:
+            self._settle_late(len(traces))
+        elif self._fills_baseline(panel.now) or self._begins_early(traces):
             self.freeze()
         if self.panel.stirred:
-            self._reviewer().review()
+            self.reviewer().review()
         # What is partial is known only once the baseline ends, so the scores wait for it as long as they can.
         if not panel.learning or panel.now - self.state.ledger.until >= self._whole - 2 * BATCH:
             self.keep_ledger()
 
-    def _reviewer(self) -> Reviewer:
+    def reviewer(self) -> Reviewer:
         state = self.state
         return Reviewer(state.log, self.panel, self.window, self.monitors, state.baseline_summary.metrics)

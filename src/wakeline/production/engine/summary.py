@@ -8,8 +8,10 @@ from wakeline.core.wording import counted
 from wakeline.production.engine.aggregates import Ledger, Tally
 from wakeline.production.engine.alarms import as_shown, where_of
 from wakeline.production.engine.evaluator import RECENT, Evaluator
+from wakeline.production.engine.hints import hint
 from wakeline.production.monitors.base import ModeMonitor
 from wakeline.production.monitors.registry import CHECKS
+from wakeline.production.results.incidents import incidents_of
 from wakeline.production.results.monitor import (
     BaselineSummary,
     Budget,
@@ -19,10 +21,15 @@ from wakeline.production.results.monitor import (
     Series,
 )
 from wakeline.production.sequential.signal import Signal
+from wakeline.production.settings import USUAL_BASELINE
 
+_EARLY_NOTE = (
+    "Traffic is light, so watching began after the first day. Only large changes can be shown until "
+    f"{USUAL_BASELINE:,} traces have been learned."
+)
 _POINTS = 80
 _SMALL = 300  # traces
-_SILENCE = 10_000  # traces without a value, after which a mode is no longer observed
+_USUAL_GAPS = 100  # between values, after which a rule no longer sees
 _WORST_FIRST: tuple[ModeStatus, ...] = ("alarm", "ok", "learning", "unobservable", "off")
 
 
@@ -34,6 +41,9 @@ def summarise(evaluator: Evaluator, events: int, open_traces: int) -> MonitorRes
     ledger, budget = _ledger(evaluator), state.panel.budget
     statuses = {mode.status for mode in modes.values()} | ({"learning"} if state.panel.learning else set())
     alarmed = {alarm.signal for alarm in state.log.alarms}
+    alarms = deepcopy(state.log.alarms)
+    for alarm in alarms:
+        alarm.incident = alarm.incident or alarm.id
     return MonitorResult(
         status=next(status for status in _WORST_FIRST if status in statuses),
         traces=closed,
@@ -41,7 +51,8 @@ def summarise(evaluator: Evaluator, events: int, open_traces: int) -> MonitorRes
         open_traces=open_traces,
         modes=modes,
         dimensions=recent.dimensions,
-        alarms=deepcopy(state.log.alarms),
+        alarms=alarms,
+        incidents=incidents_of(alarms),
         recent=recent,
         baseline=_baseline(evaluator),
         budget=Budget(
@@ -72,31 +83,45 @@ def _mode(monitor: ModeMonitor, evaluator: Evaluator) -> Mode:
     elif not state.panel.now:
         status, why = "learning", "no trace has been tested yet"
     elif why := monitor.missing():
-        status = "unobservable"
-    else:
-        status, why = _readiness(armed, evaluator)
+        status, why = "unobservable", _in_own_terms(rule, evaluator) or why
+    elif monitor.checks:
+        status, why = _readiness(armed, monitor, evaluator)
     tests = len(armed) if status in ("ok", "alarm") else 0
     return Mode(status=status, dimension=monitor.dimension, why=why, tests=tests)
 
 
-def _readiness(armed: list[Signal], evaluator: Evaluator) -> tuple[ModeStatus, str | None]:
+def _in_own_terms(rule: str, evaluator: Evaluator) -> str | None:
+    library, latest = evaluator.state.library, evaluator.window.state.traces[-RECENT:]
+    return None if library is None else hint(rule, library, has_calls=any(trace.calls for trace in latest))
+
+
+def _readiness(
+    armed: list[Signal], monitor: ModeMonitor, evaluator: Evaluator
+) -> tuple[ModeStatus, str | None]:
     state = evaluator.state
     if state.panel.learning:
         have = state.window.closed - state.baseline_start + 1
-        return "learning", f"the baseline has {have:,} of {evaluator.settings.baseline_size:,} traces"
+        return "learning", f"the baseline has {have:,} of {evaluator.settings.wanted_baseline:,} traces"
     if not armed:
         return "learning", "too few traces have its fields so far"
     last = max(max(state.panel.baseline_end, signal.stepped_at, signal.last_trace) for signal in armed)
-    if state.panel.now - last > _SILENCE:
+    if state.panel.now - last > max(
+        monitor.patience, min(ModeMonitor.patience, _USUAL_GAPS * _spacing(armed, last))
+    ):
         return "unobservable", f"its fields have not been logged since trace {last:,}"
     return "ok", None
+
+
+def _spacing(armed: list[Signal], last: int) -> float:
+    """Traces per value, of the signal that has the most."""
+    return last / max(1, *(sum(signal.history.counts) for signal in armed))
 
 
 def _baseline(evaluator: Evaluator) -> BaselineSummary:
     state = evaluator.state
     summary = BaselineSummary(**asdict(deepcopy(state.baseline_summary)), source=state.baseline_source)
     summary.learning = state.panel.learning
-    summary.wanted = evaluator.settings.baseline_size if summary.learning else summary.traces
+    summary.wanted = evaluator.settings.wanted_baseline if summary.learning else summary.traces
     if summary.learning:
         summary.traces = state.window.closed - state.baseline_start + 1
     elif summary.source is None:
@@ -116,13 +141,13 @@ def _ledger(evaluator: Evaluator) -> Ledger:
 def _notes(evaluator: Evaluator) -> list[str]:
     state = evaluator.state
     size = state.baseline_summary.traces
+    is_small = 0 < size < _SMALL and not state.began_early
     return [
-        *(
-            [f"The baseline has only {size} traces, so only large changes can be shown."]
-            * (0 < size < _SMALL)
-        ),
+        *([f"The baseline has only {size} traces, so only large changes can be shown."] * is_small),
+        *([_EARLY_NOTE] * (state.began_early and state.panel.now < USUAL_BASELINE)),
         *(f"The baseline itself has {fault.rule}: {fault.message}" for fault in state.baseline_faults),
-        *(note for monitor in evaluator.monitors.values() if (note := monitor.overflow())),
+        *(note for monitor in evaluator.monitors.values() for note in monitor.notes(evaluator.panel)),
+        *state.ratings.notes(evaluator.settings),
         *(f"{what} ({counted(count, 'time')})." for what, count in state.counts.items()),
     ]
 

@@ -1,5 +1,11 @@
 """The caps that keep memory flat. What exceeds one is left out, and the result's notes say so."""
 
+from itertools import islice
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+SERVICES = 64  # in one run of `monitor`
 TOOLS = 64
 STEPS = 32
 SCORES = 32
@@ -11,6 +17,10 @@ FEATURES = 40
 PAYLOAD_FIELDS = 64
 PAYLOAD_DEPTH = 3
 REQUEST_KEYS = 20_000
+LINKS = 20_000  # ids of responses and first tool calls
+EARLY_OUTCOMES = 5_000  # responses whose evaluations came before them
+VISITS = 10_000  # sessions, users and inputs
+ROUTES = 64
 CALLS_PER_TRACE = 500
 STEPS_PER_TRACE = 100
 EVENTS_FOR_SCORERS = 1_000
@@ -26,3 +36,9 @@ UNJOINED_NOTE = (
     "An outcome found no trace within `outcome_horizon`, and counts only towards quality and scores"
 )
 COHORTS_NOTE = f"A trace is in a cohort beyond the first {COHORTS}, and is watched only with all traffic"
+NO_REQUEST_NOTE = "A trace was a health check or did not reach the agent, and was left out"
+
+
+def trimmed(items: dict[int, Value], most: int) -> dict[int, Value]:
+    """Without the oldest fifth, once there are more than `most`."""
+    return items if len(items) <= most else dict(islice(items.items(), most // 5, None))

@@ -3,17 +3,84 @@
 from functools import lru_cache
 from itertools import islice
 from types import NoneType
+from typing import Literal
 
 from msgspec import Struct
 
 from wakeline.core.masking import excerpt
+from wakeline.formats.tables import column_key
 from wakeline.production.model import limits
-from wakeline.production.model.event import Event, Kind, Status
-from wakeline.production.model.payloads import Call, Output, call_of, digest, output_of
+from wakeline.production.model.event import FIELDS, Event, Kind, Status
+from wakeline.production.model.payloads import (
+    RETRIEVAL,
+    UNRECORDED,
+    UNWRAPPED,
+    Call,
+    Output,
+    call_of,
+    digest,
+    output_of,
+)
 
 Features = dict[str, float | str | None]
+# What a span is. A `step` has attributes of some convention for agents, and a `plain` one has none.
+Role = Literal["", "model", "tool", "retrieval", "agent", "step", "plain", "health"]
+Finish = Literal["stop", "tool", "cut", "refused"]
+
+UNNAMED_SERVICE = "unknown_service"  # as OpenTelemetry's SDKs say
+_PRODUCTION = ("", "production", "prod")
+_LONGEST_SERVICE = 250
+_FINISHES: dict[str, Finish] = {
+    **dict.fromkeys(("toolcall", "toolcalls", "tooluse", "functioncall", "pauseturn"), "tool"),
+    **dict.fromkeys(("length", "maxtokens", "maxoutputtokens", "modelcontextwindowexceeded"), "cut"),
+    **dict.fromkeys(
+        ("refusal", "contentfilter", "contentfiltered", "safety", "prohibitedcontent"), "refused"
+    ),
+}
 _LONGEST_ID = 200
 _LONGEST_NUMBER = 24
+
+
+class Rating(Struct, array_like=True, gc=False):
+    """An evaluation as it was sent, on any scale or as a label."""
+
+    name: str
+    value: float | None
+    label: str | None
+
+
+class Details(Struct, omit_defaults=True, gc=False):
+    """The rarer part of an observation. Ids and texts are digests."""
+
+    session: int | None = None
+    user: int | None = None
+    input: int | None = None
+    model: str | None = None
+    prompt: str | None = None
+    input_tokens: float | None = None
+    output_tokens: float | None = None
+    cost: float | None = None
+    finish: Finish | None = None
+    # The rest is only of telemetry.
+    role: Role = ""
+    root: bool = False
+    start: float | None = None
+    timed: bool = False  # the latency was stated, and not taken from the span's times
+    library: str = ""
+    unwrapped: bool = False
+    opens: bool = False  # it begins a conversation, even if its id has been seen
+    response: int | None = None
+    chain: int | None = None  # equal for the model calls of one request
+    alias: str | None = None  # its own trace, once it has been joined to that of the request's first call
+    calls: list[Call] | None = None  # those whose results are new in the prompt
+    rating: Rating | None = None
+    note: str | None = None
+
+
+class SpanEvent(Event, kw_only=True, gc=False):
+    """An event from telemetry, which tells more than an event's fields hold."""
+
+    details: Details
 
 
 class Observation(Struct, omit_defaults=True, gc=False):
@@ -40,40 +107,94 @@ class Observation(Struct, omit_defaults=True, gc=False):
     version: str | None = None
     sequence: float | None = None
     event: Event | None = None  # kept only for scorers
+    details: Details | None = None
 
 
 def observe(event: Event, *, keep: bool = False) -> Observation:
     """What the engine needs of `event`. `keep` retains the event itself, for scorers."""
-    name, trace = _name(event.name), event.trace
+    name, trace, kind = event.name, event.trace, event.kind
+    name, details = name and shown(name), _details(event)
     # By position, since keywords would take as long as all the rest.
     return Observation(
         event.time,
         trace if trace and len(trace) <= _LONGEST_ID and trace.isascii() else _storable_id(trace),
-        event.kind,
+        kind,
         name,
         output_of(event.output) if event.output else None,
         event.status,
-        call_of(name or "tool", event.status, event.result) if _is_call(event) else None,
+        _call(event, name, details) if kind != "step" and _is_call(event) else None,
         event.confidence,
         event.quality,
         event.proxy,
         event.latency_ms,
         event.fallback,
-        _name(event.surface),
+        event.surface and shown(event.surface),
         digest(event.request_key) if event.request_key else None,
         event.features and _without_text(event.features),
         event.attributions,
-        _name(event.cohort),
+        event.cohort and shown(event.cohort),
         event.scores,
-        _name(event.version),
+        event.version and shown(event.version),
         event.sequence,
-        event if keep else None,
+        Event(**{name: getattr(event, name) for name in FIELDS}) if keep else None,
+        details,
     )
 
 
-@lru_cache(maxsize=4096)
-def _name(name: str | None) -> str | None:
-    return name and shown(name)
+@lru_cache(1024)
+def service_name(service: str | None, environment: str | None) -> str:
+    """What a stream is called: `shop`, or outside production `shop@staging`."""
+    name = excerpt(service or "", _LONGEST_SERVICE) or UNNAMED_SERVICE
+    return name if (environment or "").casefold() in _PRODUCTION else f"{name}@{shown(environment)}"
+
+
+def _details(event: Event) -> Details | None:
+    details = event.details if type(event) is SpanEvent else None
+    if event.session or event.user or event.input:
+        details = details or Details()
+        details.session = digest(event.session) if event.session else None
+        details.user = digest(event.user) if event.user else None
+        details.input = digest(event.input) if event.input else None
+    if (
+        event.model
+        or event.prompt
+        or event.input_tokens
+        or event.output_tokens
+        or event.cost
+        or event.finish_reason
+    ):
+        details = details or Details()
+        details.model, details.prompt = (
+            event.model and shown(event.model),
+            event.prompt and _prompt(event.prompt),
+        )
+        details.input_tokens, details.output_tokens = event.input_tokens, event.output_tokens
+        details.cost, details.finish = event.cost, finish_of(event.finish_reason)
+    return details
+
+
+def finish_of(reason: str | None) -> Finish | None:
+    return _FINISHES.get(column_key(reason), "stop") if reason else None
+
+
+def _prompt(prompt: str) -> str:
+    """A version or a name as it is, and of a prompt's own text a short digest."""
+    return prompt_digest(prompt) if " " in prompt else shown(prompt)
+
+
+def prompt_digest(text: str) -> str:
+    return f"#{digest(text) >> 32:08x}"
+
+
+def _call(event: Event, name: str | None, details: Details | None) -> Call:
+    call = call_of(name or "tool", event.status, event.result, event.arguments)
+    if event.kind == "retrieval":
+        call.marks = RETRIEVAL
+    elif details and details.role:
+        call.marks = (
+            UNRECORDED if event.result is None and not details.unwrapped else UNWRAPPED * details.unwrapped
+        )
+    return call
 
 
 @lru_cache(maxsize=4096)
@@ -85,7 +206,7 @@ def shown(name: str) -> str:
 def _is_call(event: Event) -> bool:
     """A row that tells of a result and has no decision is a tool's, even if its kind is left out."""
     if event.kind != "decision" or event.output:
-        return event.kind == "tool"
+        return event.kind in ("tool", "retrieval")
     bare = event.sequence is None and event.quality is None and event.confidence is None
     return event.result is not None or event.status == "partial" or bool(bare and event.status and event.name)
 

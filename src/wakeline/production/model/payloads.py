@@ -11,6 +11,7 @@ from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from wakeline.core.masking import excerpt
+from wakeline.formats.genai import LONGEST_PARSED
 from wakeline.formats.json_values import parse
 from wakeline.production.model import limits
 from wakeline.production.model.event import Status
@@ -22,6 +23,18 @@ _DIGITS_AND_MARKS = b"0123456789.,;:!?\"'()#*-"
 _SPACES = b" \t\r\n"
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 _SHORTEST_SECRET = 8
+_LONGEST_QUOTE = 100
+_REFUSAL = re.compile(
+    r"\W*(?:(?:i['’]?m|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|"
+    r"unfortunately|as an ai[\w ]*)?[ ,.!]*(?:but )?"
+    r"(?:i (?:can['’]?t|cannot|can not|won['’]t|will not)|i(?: a|['’])m (?:unable|not able|not allowed) to) "
+    r"(?:help|assist|provide|comply|fulfil|do that|answer|support|share|"
+    r"discuss|engage|continue|generate|create)"
+    r"|\W*i (?:must|have to) (?:respectfully )?(?:decline|refuse)"
+    r"|(?:es )?tut mir leid,? (?:aber )?(?:dabei|damit|das|ich) kann .{0,30}nicht"
+    r"|(?:je suis )?désolée?,? (?:mais )?je ne peux pas|lo siento,? (?:pero )?no puedo",
+    re.IGNORECASE,
+)
 
 
 class Output(Struct, array_like=True, frozen=True, gc=False):
@@ -30,7 +43,9 @@ class Output(Struct, array_like=True, frozen=True, gc=False):
     key: int  # equal for the same decision, whatever its case and spacing
     gist: int | None = None  # of free text; near-duplicates tend to share it
     number: float | None = None
-    label: str = ""  # of a category; only for display
+    label: str = ""  # of a category or a refusal; only for display
+    length: int = 0  # in characters
+    refuses: bool = False
 
 
 def output_of(text: str) -> Output:
@@ -50,7 +65,8 @@ def _short(text: str) -> Output:
     if whole := _WHOLE_NUMBER.fullmatch(plain):
         plain = whole[1]
     harmless = text.isalpha() or (len(text) < _SHORTEST_SECRET and text.isprintable())
-    return Output(digest(plain), None, _number(plain), text if harmless else excerpt(text, _LONGEST_LABEL))
+    label = text if harmless else excerpt(text, _LONGEST_LABEL)
+    return Output(digest(plain), None, _number(plain), label, len(text), bool(_REFUSAL.match(text)))
 
 
 def _number(text: str) -> float | None:
@@ -65,9 +81,13 @@ def _free_text(text: str) -> Output:
     if len(words) <= _MOST_LABEL_WORDS and not raw.isascii():  # a script without spaces
         words = [raw[start : start + 3] for start in range(0, min(len(raw), 3 * _WORDS_COMPARED), 3)]
     pairs = sorted(map(crc32, words[1:], map(crc32, words)))
-    return Output(key, sum(pairs[:2]) or key)
+    quote = excerpt(text, _LONGEST_QUOTE) if _REFUSAL.match(text) else ""
+    return Output(key, sum(pairs[:2]) or key, None, quote, len(text), bool(quote))
 
 
+# The marks of a call: it is a retriever's; its span has no result; its result came in a library's envelope;
+# it was read from a later prompt.
+RETRIEVAL, UNRECORDED, UNWRAPPED, FROM_PROMPT = 1, 2, 4, 8
 FIELD_SEPARATOR = "\n"
 PATH_SEPARATOR = "\t"
 _BLANKS = frozenset(("", " ", "null", "None", "N/A", "n/a", "NaN"))
@@ -84,23 +104,28 @@ class Call(Struct, array_like=True, gc=False):
     size: int = 0  # bytes of the result; 0 if it is absent or holds nothing
     digest: int = 0
     filled: str = ""  # the paths of the fields that hold something
+    arguments: int = 0  # their digest; 0 if they are not known
+    marks: int = 0
 
 
-def call_of(tool: str, status: Status | None, result: Any) -> Call:
+def call_of(tool: str, status: Status | None, result: Any, arguments: Any = None) -> Call:
     if isinstance(result, str):
         result = structured(result)
+    asked = 0 if arguments is None else xxh3_64_intdigest(encoded(arguments))
     filled: list[str] = []
     if result is None or not _holds_something(result, "", filled, limits.PAYLOAD_DEPTH):
-        return Call(tool, status)
+        return Call(tool, status, 0, 0, "", asked)
     raw = encoded(result)
     paths = FIELD_SEPARATOR.join(filled[: limits.PAYLOAD_FIELDS])
-    return Call(tool, status, len(raw), xxh3_64_intdigest(raw), paths if paths.isascii() else _sound(paths))
+    return Call(
+        tool, status, len(raw), xxh3_64_intdigest(raw), paths if paths.isascii() else _sound(paths), asked
+    )
 
 
 def structured(text: str) -> Any:
     """The object or list that `text` spells as JSON or as a Python literal; else the text."""
     bare = text.strip()
-    if not bare.startswith(("{", "[")) or not bare.endswith(("}", "]")):
+    if not bare.startswith(("{", "[")) or not bare.endswith(("}", "]")) or len(bare) > LONGEST_PARSED:
         return bare
     try:
         return _DECODER.decode(bare)

@@ -1,15 +1,20 @@
-"""One request or conversation: the unit that the tests treat as independent."""
+"""One request, put together from its events."""
 
 from itertools import islice
+from typing import Literal
 
 from msgspec import Struct
 
 from wakeline.core.masking import excerpt
 from wakeline.production.model import limits
 from wakeline.production.model.event import Event
-from wakeline.production.model.observation import Features, Observation
-from wakeline.production.model.payloads import Call, Output
+from wakeline.production.model.observation import Details, Features, Finish, Observation
+from wakeline.production.model.payloads import UNRECORDED, Call, Output, output_of
 
+Ending = Literal["answered", "refused", "blank", "cut"]
+
+_MODELS_NAMED = 3
+_BLANK = output_of(" ").key
 DOUBTFUL = 0.5  # PAEF's threshold of confidence
 
 
@@ -20,6 +25,73 @@ class Step(Struct, array_like=True, gc=False):
     confidence: float | None
     degraded: bool
     sequence: float | None = None
+
+
+class Facts(Struct, array_like=True, gc=False):
+    """Who asked, and what serving it took. It is stored by position: add fields at the end."""
+
+    session: int | None = None
+    user: int | None = None
+    input: int | None = None
+    opens: bool = False
+    model: str | None = None
+    prompt: str | None = None
+    input_tokens: float = 0.0
+    output_tokens: float = 0.0
+    answer_tokens: float = 0.0  # the output of the last model call
+    cost: float = 0.0
+    failed_step: str | None = None
+    alias: str | None = None  # of a request in several traces, the last: its prompt holds all the rest
+
+
+class Spans(Struct, gc=False):
+    """What the spans of an open trace have shown so far."""
+
+    first: float | None = None
+    last: float | None = None
+    route: str | None = None  # the root's name
+    reached_agent: bool = False
+    health_check: bool = False
+    agent_ms: float = 0.0
+    model_ms: float = 0.0
+    timed: bool = False
+    prompt_calls: list[Call] = []
+
+    def absorb(self, seen: Observation, details: Details) -> None:
+        if details.start and seen.time:
+            self.first, self.last = (
+                min(self.first or details.start, details.start),
+                max(self.last or 0, seen.time),
+            )
+        if details.root:
+            self.route, self.health_check = seen.name, details.role == "health"
+        self.reached_agent |= details.role not in ("plain", "health")
+        self.timed |= details.timed
+        if details.role == "agent":
+            self.agent_ms = max(self.agent_ms, seen.latency_ms or 0)
+        elif details.role == "model":
+            self.model_ms = max(self.model_ms, seen.latency_ms or 0)
+        if details.calls:
+            self.prompt_calls += details.calls[: limits.CALLS_PER_TRACE - len(self.prompt_calls)]
+
+    def latency(self, of_root: float | None, *, chained: bool) -> float | None:
+        """Of the outermost agent's span, else of the root, else from the first span to the last."""
+        if self.timed:
+            return of_root
+        if self.agent_ms and self.agent_ms >= self.model_ms:
+            return self.agent_ms
+        if self.first and self.last and (chained or of_root is None):
+            return max(0.0, round((self.last - self.first) * 1000, 3))
+        return of_root
+
+    def calls(self, of_spans: list[Call]) -> list[Call]:
+        """Each call once, from where its result is: its span, a second span of the same call, or a prompt."""
+        recorded = {call.tool for call in of_spans if not call.marks & UNRECORDED}
+        failed = {call.tool for call in of_spans if call.status == "error"}
+        later = [call for call in self.prompt_calls if call.tool not in recorded | failed]
+        known = recorded | {call.tool for call in later}
+        kept = [c for c in of_spans if not c.marks & UNRECORDED or c.status == "error" or c.tool not in known]
+        return kept + later
 
 
 class Trace(Struct, array_like=True, gc=False):
@@ -47,10 +119,26 @@ class Trace(Struct, array_like=True, gc=False):
     cascade: str | None = None  # the first doubtful step that confident ones followed
     pairs: int = 0  # with the same request on another surface
     agreeing_pairs: int = 0
+    ending: Ending | None = None
+    facts: Facts | None = None
+    unit: int = 0  # shared by the traces of one visit; 0 where it stands alone
+    turn: int = 0  # how many of them came before it
 
     @property
     def label(self) -> str:
-        return excerpt(self.id, limits.NAME_LENGTH) if self.id else f"#{self.number}"
+        name = (self.facts and self.facts.alias) or self.id
+        return excerpt(name, limits.NAME_LENGTH) if name else f"#{self.number}"
+
+    def outline(self) -> "Trace":
+        """A small stand-in, which a test counts as it would this trace."""
+        return Trace(
+            self.id, self.number, cohort=self.cohort, request=self.asked, unit=self.unit, turn=self.turn
+        )
+
+    @property
+    def asked(self) -> int | None:
+        """Equal for the same request."""
+        return self.request or (self.facts.input if self.facts else None)
 
     def shed(self) -> None:
         """Drop what a late outcome has no use for."""
@@ -68,6 +156,9 @@ class OpenTrace(Struct, array_like=True, gc=False):
     output_sequence: float | None = None
     parts_ms: float | None = None  # the latencies of steps and tools, for when the decision gives none
     events: list[Event] | None = None
+    spans: Spans | None = None
+    finish: Finish | None = None
+    usage: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the end, input and output of the last model call
 
     def absorb(self, seen: Observation) -> None:
         """Of several values of one field, the last counts; a decision's output counts before a step's."""
@@ -77,6 +168,8 @@ class OpenTrace(Struct, array_like=True, gc=False):
             self._keep(seen.event)
         if seen.kind == "outcome":
             return
+        if seen.details is not None:
+            self._absorb_details(seen, seen.details)
         self.served = True
         self._absorb_service(seen)
         if seen.call is not None:
@@ -88,12 +181,64 @@ class OpenTrace(Struct, array_like=True, gc=False):
 
     def closed(self) -> Trace:
         trace = self.trace
+        if spans := self.spans:
+            trace.latency_ms = spans.latency(
+                trace.latency_ms, chained=bool(trace.facts and trace.facts.alias)
+            )
+            trace.calls = spans.calls(trace.calls or []) or None
+            trace.failed = trace.failed or any(call.status == "error" for call in spans.prompt_calls)
         if trace.latency_ms is None:
             trace.latency_ms = self.parts_ms
+        trace.ending = self._ending()
         steps = trace.steps
         if steps and steps[0].sequence is not None and all(step.sequence is not None for step in steps):
             steps.sort(key=lambda step: step.sequence or 0)
         return trace
+
+    def _ending(self) -> Ending | None:
+        output, finish = self.trace.output, self.finish
+        if finish == "refused" or finish == "cut":
+            return finish
+        if output is None:
+            return "answered" if finish == "stop" else None
+        return "refused" if output.refuses else "blank" if output.key == _BLANK else "answered"
+
+    def _absorb_details(self, seen: Observation, details: Details) -> None:
+        facts = self.trace.facts = self.trace.facts or Facts()
+        facts.session, facts.user = facts.session or details.session, facts.user or details.user
+        facts.input, facts.opens = facts.input or details.input, facts.opens or details.opens
+        if details.role:
+            self.spans = self.spans or Spans()
+            self.spans.absorb(seen, details)
+        if seen.status == "error" and seen.call is None:
+            facts.failed_step = facts.failed_step or seen.name
+        if (
+            details.model
+            or details.prompt
+            or details.finish
+            or details.input_tokens
+            or details.output_tokens
+            or details.cost
+        ):
+            self._absorb_model_call(seen, details, facts)
+
+    def _absorb_model_call(self, seen: Observation, details: Details, facts: Facts) -> None:
+        usage = (seen.sequence or 0.0, float(details.input_tokens or 0), float(details.output_tokens or 0))
+        facts.prompt = facts.prompt or details.prompt
+        # A framework and the client under it may both record one call.
+        if details.start and usage[1] and usage[1:] == self.usage[1:] and details.start < self.usage[0]:
+            self.finish, facts.alias = details.finish or self.finish, details.alias or facts.alias
+            return
+        facts.input_tokens += usage[1]
+        facts.output_tokens += usage[2]
+        facts.cost += details.cost or 0
+        if details.model and details.model != facts.model:
+            facts.model = " + ".join(
+                sorted({details.model, *(facts.model or details.model).split(" + ")})[:_MODELS_NAMED]
+            )
+        if usage[0] >= self.usage[0]:
+            self.usage, self.finish = usage, details.finish
+            facts.answer_tokens, facts.alias = usage[2], details.alias
 
     def _absorb_context(self, seen: Observation) -> None:
         trace = self.trace

@@ -5,11 +5,41 @@ from typing import ClassVar, NamedTuple, Self
 
 from msgspec import Struct
 
+from wakeline.production.model.payloads import Call
 from wakeline.production.model.trace import Trace
 from wakeline.production.results.monitor import Effect
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.panel import Panel
 from wakeline.production.sequential.signal import Check, Signal
+
+_FEWEST_VALUES = 20
+
+
+class Use(NamedTuple):
+    """The traces that call one tool, and each one's calls of it."""
+
+    traces: list[Trace]
+    calls: list[list[Call]]
+
+
+def uses_of(traces: Sequence[Trace]) -> dict[str, Use]:
+    uses: dict[str, Use] = {}
+    for trace in traces:
+        for call in trace.calls or ():
+            users, calls = uses.get(call.tool) or uses.setdefault(call.tool, Use([], []))
+            if users and users[-1] is trace:
+                calls[-1].append(call)
+            else:
+                users.append(trace)
+                calls.append([call])
+    return uses
+
+
+def admitted(name: str, names: list[str], most: int) -> bool:
+    """Whether `name` is among the first `most`, to which it is added if there is room."""
+    if name not in names and len(names) < most:
+        names.append(name)
+    return name in names
 
 
 class Batch(NamedTuple):
@@ -19,18 +49,22 @@ class Batch(NamedTuple):
     # Those again, after stand-ins for older traces that hold only the values that came late.
     outcomes: Sequence[Trace]
     judged: Sequence[Trace]  # the outcomes that have a quality
+    uses: dict[str, Use]  # by tool
 
     @classmethod
     def of(cls, traces: Sequence[Trace], late: Sequence[Trace]) -> "Batch":
         outcomes = [*late, *traces]
-        return cls(traces, outcomes, [trace for trace in outcomes if trace.quality is not None])
+        return cls(
+            traces, outcomes, [trace for trace in outcomes if trace.quality is not None], uses_of(traces)
+        )
 
 
 class ModeMonitor(Struct, tag_field="monitor", kw_only=True):
     """Watches for one failure mode. Its fields are its whole state; its docstring is the rule's manual."""
 
     name: ClassVar[str]
-    dimension: ClassVar[str | None]
+    dimension: ClassVar[str | None] = None
+    patience: ClassVar[int] = 10_000  # traces without a value, after which the rule no longer sees
     checks: ClassVar[tuple[Check, ...]]
 
     def observe(self, batch: Batch, panel: Panel) -> None:
@@ -43,6 +77,16 @@ class ModeMonitor(Struct, tag_field="monitor", kw_only=True):
 
     def settle(self, traces: Sequence[Trace], panel: Panel) -> None:
         """The baseline ends with `traces`: feed what had to wait for all of it."""
+
+    def settle_late(self, traces: Sequence[Trace], panel: Panel) -> None:
+        """Learn from these recent traces what the baseline could not show."""
+
+    def accept(self, signal: Signal, since_onset: Sequence[Trace]) -> bool:
+        """The signal's change is the new normal. Says whether its values are on a new scale from now on."""
+        return False
+
+    def undo(self, signal: Signal) -> None:
+        """Take back what `accept` did."""
 
     def finish(self, panel: Panel) -> None:
         """The stream ends: feed what was held back."""
@@ -63,12 +107,9 @@ class ModeMonitor(Struct, tag_field="monitor", kw_only=True):
         """A sentence to add to the alarm's message."""
         return ""
 
-    def overflow(self) -> str | None:
-        """What a cap has left out."""
-        return None
-
-
-_FEWEST_VALUES = 20
+    def notes(self, panel: Panel) -> list[str]:
+        """What the result should say, such as what a cap has left out."""
+        return []
 
 
 def shortfalls(traces: Sequence[Trace]) -> list[float]:

@@ -122,8 +122,8 @@ class CascadingError(ModeMonitor, tag=RULE):
         # Outcomes may be on their way until the baseline ends.
         return signal.check != COMMON.id or (self.settled and not self.has_quality)
 
-    def overflow(self) -> str | None:
-        return f"Only the first {limits.STEPS} steps are watched." if self.too_many else None
+    def notes(self, panel: Panel) -> list[str]:
+        return [f"Only the first {limits.STEPS} steps are watched."] * self.too_many
 
     def _observe_step(self, name: str, traces: list[Trace], values: list[float], panel: Panel) -> None:
         panel.feed(SHARE, name, traces, values)

@@ -76,8 +76,8 @@ class DistributionCollapse(ModeMonitor, tag=RULE):
     whether it exceeds the baseline's. The effect is reported as the effective number of categories,
     exp(entropy). Free text is also compared by a MinHash of its word pairs, without digits.
 
-    Outputs that spread out, or move to other categories that are as diverse, raise no alarm. A request that
-    comes again within 20 requests counts once.
+    Outputs that spread out, or move to other categories that are as diverse, raise no alarm. A request or
+    `input` that comes again within 20 requests counts once. Requests with an error are left to `error_rate`.
 
     **Needs** `output`.
 
@@ -87,6 +87,7 @@ class DistributionCollapse(ModeMonitor, tag=RULE):
     name: ClassVar = RULE
     dimension: ClassVar = "distribution_health"
     checks: ClassVar = (CATEGORIES, TEXT)
+    patience: ClassVar = 2000
 
     recent: dict[str, Recent] = field(default_factory=dict)  # by signal
     requests: list[int] = field(default_factory=list)
@@ -94,13 +95,14 @@ class DistributionCollapse(ModeMonitor, tag=RULE):
     has_text: bool = False
 
     def observe(self, batch: Batch, panel: Panel) -> None:
-        traces = self._distinct_requests([trace for trace in batch.traces if trace.output is not None])
+        traces = self._distinct_requests(
+            [trace for trace in batch.traces if trace.output and not trace.failed]
+        )
         self.has_output |= bool(traces)
         self.has_text = self.has_text or any(trace.output and trace.output.gist for trace in traces)
-        for cohort, own in _by_cohort(traces).items():
-            for check in self.checks if self.has_text else (CATEGORIES,):
-                if signal := panel.signal(check, "output", cohort):
-                    self._feed(signal, own, _keys(own, check is TEXT), panel)
+        for check in self.checks if self.has_text else (CATEGORIES,):
+            if traces and (whole := panel.signal(check, "output")):
+                self._observe(whole, traces, panel)
 
     def missing(self) -> str | None:
         return (
@@ -122,12 +124,20 @@ class DistributionCollapse(ModeMonitor, tag=RULE):
             traces=len(keys),
         )
 
+    def _observe(self, whole: Signal, traces: list[Trace], panel: Panel) -> None:
+        if panel.has_visits:
+            traces = [traces[at] for at in panel.independent(whole, traces)[0]]
+        panel.note_mix(whole, traces)
+        for cohort, own in _by_cohort(traces).items():
+            if signal := panel.signal(panel.checks[whole.check], "output", cohort):
+                self._feed(signal, own, _keys(own, whole.check == TEXT.id), panel)
+
     def _distinct_requests(self, traces: list[Trace]) -> list[Trace]:
         kept, requests = [], self.requests
         for trace in traces:
-            if trace.request is not None:
-                repeated = trace.request in requests
-                requests.append(trace.request)
+            if (asked := trace.asked) is not None:
+                repeated = asked in requests
+                requests.append(asked)
                 del requests[:-_RECENT_REQUESTS]
                 if repeated:
                     continue

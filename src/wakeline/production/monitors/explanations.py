@@ -84,6 +84,7 @@ class ExplanationDecoupling(ModeMonitor, tag=RULE):
                 output=t.output,
                 features=t.features,
                 attributions=t.attributions,
+                unit=t.unit,
             )
             for t in batch.traces
             if t.attributions and t.features and t.output

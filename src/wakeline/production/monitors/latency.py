@@ -87,7 +87,7 @@ class LatencyErosion(ModeMonitor, tag=RULE):
       `deadline_ms`, or a ceiling at which latencies pile up;
     - fallback requests, or the slowest 15%, lose quality and the others do not.
 
-    Latency by itself drifts and comes in bursts, so it never raises an alarm.
+    Latency by itself is watched by `slow_requests`.
 
     **Needs** `fallback`, or `latency_ms` with `quality` or a deadline.
     """

@@ -2,11 +2,12 @@ from collections import defaultdict
 from typing import ClassVar
 
 from msgspec import field
+from msgspec.structs import replace
 
 from wakeline.production.model import limits
 from wakeline.production.model.observation import shown
 from wakeline.production.model.trace import Trace
-from wakeline.production.monitors.base import Batch, ModeMonitor, shortfalls
+from wakeline.production.monitors.base import Batch, ModeMonitor, admitted, shortfalls
 from wakeline.production.sequential.panel import Panel
 from wakeline.production.sequential.signal import Check
 
@@ -35,10 +36,19 @@ SCORE = Check(
 )
 
 
+HARM = replace(
+    SCORE,
+    name="harm",
+    message="The score {subject}, where lower is better, rose from {baseline} to {current}.",
+    mirrored=False,
+)
+
+
 class QualityDrop(ModeMonitor, tag=RULE):
     """The mean of `quality`, or of one of the team's own `scores`, has fallen.
 
-    This is the plain alarm beside the seven silent failures. A rise is never an alarm.
+    This is the plain alarm beside the seven silent failures. An improvement is never an alarm: for a score
+    where lower is better, such as an evaluation named hallucination, the alarm is for a rise.
 
     **Needs** `quality` or `scores`, from 0 to 1, on any share of the traces. They may come later, as an
     event of the kind `outcome`. Scorers named in the settings add scores.
@@ -47,8 +57,7 @@ class QualityDrop(ModeMonitor, tag=RULE):
     """
 
     name: ClassVar = RULE
-    dimension: ClassVar = None
-    checks: ClassVar = (QUALITY, SCORE)
+    checks: ClassVar = (QUALITY, SCORE, HARM)
 
     judged: bool = False
     names: list[str] = field(default_factory=list)
@@ -60,22 +69,20 @@ class QualityDrop(ModeMonitor, tag=RULE):
         scored: dict[str, dict[int, tuple[Trace, float]]] = defaultdict(dict)
         for position, trace in enumerate(batch.outcomes):
             for name, score in trace.scores.items() if trace.scores else ():
-                scored[shown(name)][position] = (trace, 1 - score)
+                scored[shown(name)][position] = (trace, score)
         for name, own in scored.items():
-            if self._admits(name):
-                traces, values = zip(*own.values(), strict=True)
-                panel.feed(SCORE, name, traces, values)
+            traces, scores = zip(*own.values(), strict=True)
+            if not admitted(name, self.names, limits.SCORES):
+                self.too_many = True
+            elif name in panel.state.lower_is_better:
+                panel.feed(HARM, name, traces, scores)
+            else:
+                panel.feed(SCORE, name, traces, [1 - score for score in scores])
 
     def missing(self) -> str | None:
         return (
             None if self.judged or self.names else "no quality field: log `quality` or `scores`, from 0 to 1"
         )
 
-    def overflow(self) -> str | None:
-        return f"Only the first {limits.SCORES} scores are watched." if self.too_many else None
-
-    def _admits(self, name: str) -> bool:
-        if name not in self.names and len(self.names) < limits.SCORES:
-            self.names.append(name)
-        self.too_many |= name not in self.names
-        return name in self.names
+    def notes(self, panel: Panel) -> list[str]:
+        return [f"Only the first {limits.SCORES} scores are watched."] * self.too_many

@@ -1,6 +1,5 @@
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
 from typing import ClassVar
 
 from msgspec import Struct, field
@@ -107,8 +106,7 @@ class SurfaceInconsistency(ModeMonitor, tag=RULE):
         for (first, second), pairs in found.items():
             if first == second:
                 self._note_repeats(self.surfaces[first], pairs, panel.state.budget.spare_error)
-        if len(self.answers) > limits.REQUEST_KEYS:
-            self.answers = dict(islice(self.answers.items(), limits.REQUEST_KEYS // 5, None))
+        self.answers = limits.trimmed(self.answers, limits.REQUEST_KEYS)
 
     def missing(self) -> str | None:
         if not self.surfaces:
@@ -127,8 +125,8 @@ class SurfaceInconsistency(ModeMonitor, tag=RULE):
             return signal.run.interval(1)[0] > min(ceilings)
         return not self._has_repeats() or signal.run.count >= _ENOUGH_PAIRS
 
-    def overflow(self) -> str | None:
-        return f"Only the first {limits.SURFACES} surfaces are compared." if self.too_many else None
+    def notes(self, panel: Panel) -> list[str]:
+        return [f"Only the first {limits.SURFACES} surfaces are compared."] * self.too_many
 
     def _pair(self, trace: Trace, request: int, answer: Answer, found: Pairs) -> None:
         if (own := self._position(trace.surface or "")) is None:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from wakeline.core.wording import first_few
-from wakeline.production.model.payloads import FIELD_SEPARATOR, PATH_SEPARATOR, Call
+from wakeline.production.model.payloads import FIELD_SEPARATOR, PATH_SEPARATOR, UNWRAPPED, Call
 
 # Flaws are bits. Those from _FIRST_FIELD on say that a usual field is unfilled.
 FLAGGED, EMPTY, SHRUNK, SMALL, FROZEN = (1 << bit for bit in range(5))
@@ -42,6 +42,7 @@ class Profile(Struct):
     stock: dict[int, float] = {}
     partial: int = FLAGGED
     common: list[int] = []
+    unwrapped: bool = False  # whether its results came out of a library's envelope
 
     def flaws(self, call: Call) -> int:
         """All but FROZEN, which takes earlier calls to tell."""
@@ -73,8 +74,9 @@ class Echoes(Struct, array_like=True):
     requests: list[int | None] = []
 
     def flaws(self, profile: Profile, calls: Sequence[Call], request: int | None) -> list[int]:
-        """The flaws of one trace's calls. The same result for the same request or trace is not frozen."""
+        """The flaws of one trace's calls. The same result for the same arguments or request is not frozen."""
         digests, found = self.digests, []
+        request = calls[-1].arguments or request
         for call in calls:
             flaws = profile.flaws(call)
             if call.size and call.digest in digests and self._is_frozen(profile, call.digest, request):
@@ -107,6 +109,7 @@ def learn_shape(calls: Sequence[Call]) -> Profile:
     # Rare flaws are in the sample too, so the smallest sizes do not count as usual.
     repeats = Counter(call.digest for call in full)
     return Profile(
+        unwrapped=any(call.marks & UNWRAPPED for call in full),
         fields=tuple(fields),
         shrunk_below=0.75 * sizes[int(_RARE * len(sizes))],
         small_below=0.5 * sizes[len(sizes) // 2],

@@ -1,4 +1,4 @@
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
 from wakeline.production.model import limits
-from wakeline.production.model.payloads import Call
+from wakeline.production.model.payloads import RETRIEVAL, UNRECORDED, UNWRAPPED, Call
 from wakeline.production.model.trace import Trace
-from wakeline.production.monitors.base import Batch, ModeMonitor
+from wakeline.production.monitors.base import Batch, ModeMonitor, Use, uses_of
 from wakeline.production.monitors.tool_profile import Echoes, Profile, learn_shape, sort_flaws
 from wakeline.production.sequential.panel import Panel
 from wakeline.production.sequential.reference import FEWEST_VALUES
@@ -37,8 +37,9 @@ COMMON = tuple(
 )
 _LARGEST_SAMPLE = 5000
 _LATECOMER_SAMPLE = 100
+_NEW_SHAPE = 0.75
 _CHUNK = 25
-Use = tuple[Trace, list[Call]]
+Sample = tuple[Trace, list[Call]]
 
 
 class SilentDegradation(ModeMonitor, tag=RULE):
@@ -62,16 +63,23 @@ class SilentDegradation(ModeMonitor, tag=RULE):
     checks: ClassVar = (PARTIAL, *COMMON)
 
     profiles: dict[str, Profile] = field(default_factory=dict)
-    samples: dict[str, list[Use]] = field(default_factory=dict)  # of the tools without a profile
+    samples: dict[str, list[Sample]] = field(default_factory=dict)  # of the tools without a profile
     echoes: dict[str, Echoes] = field(default_factory=dict)
+    former: dict[str, Profile] = field(default_factory=dict)  # before a change was accepted
     has_results: bool = False
     too_many: bool = False
 
     def observe(self, batch: Batch, panel: Panel) -> None:
-        for tool, uses in _uses(batch.traces).items():
+        for tool, uses in _answered(batch.uses).items():
             self.has_results = self.has_results or any(
-                call.size or call.status for _, calls in uses for call in calls
+                _shows_result(call) for _, calls in uses for call in calls
             )
+            if (
+                tool in self.profiles
+                and uses[0][1][0].marks & UNWRAPPED
+                and not self.profiles[tool].unwrapped
+            ):
+                self._relearn(tool, panel)
             if tool in self.profiles:
                 self._feed(tool, uses, self._flaws(tool, uses), panel)
             elif tool in self.samples or len(self.samples) + len(self.profiles) < limits.TOOLS:
@@ -92,23 +100,42 @@ class SilentDegradation(ModeMonitor, tag=RULE):
         return type(self)(profiles=self.profiles)
 
     def remark(self, signal: Signal, since_onset: Sequence[Trace]) -> str:
-        profile = self.profiles[signal.subject]
-        watched = {check.id: mask for check, mask in _masks(profile)}[signal.check]
+        profile = self.profiles.get(signal.subject, Profile())
+        watched = {check.id: mask for check, mask in _masks(profile)}.get(signal.check, 0)
         if signal.check == PARTIAL.id:
             echoes, counts = Echoes(), Counter[int]()
-            for trace, calls in _uses(since_onset).get(signal.subject, ()):
-                counts.update(flaws & watched for flaws in echoes.flaws(profile, calls, trace.request))
+            for trace, calls in _answered(uses_of(since_onset)).get(signal.subject, ()):
+                counts.update(flaws & watched for flaws in echoes.flaws(profile, calls, trace.asked))
             del counts[0]
             watched = counts.most_common(1)[0][0] if counts else 0
         opening = "Most often" if signal.check == PARTIAL.id else "The flaw"
         return f"{opening}: {excerpt(profile.describe(watched), 120)}." if watched else ""
 
-    def overflow(self) -> str | None:
-        return f"Only the first {limits.TOOLS} tools are watched." if self.too_many else None
+    def notes(self, panel: Panel) -> list[str]:
+        return [f"Only the first {limits.TOOLS} tools are watched."] * self.too_many
 
-    def _sample(self, tool: str, uses: list[Use], panel: Panel) -> None:
+    def accept(self, signal: Signal, since_onset: Sequence[Trace]) -> bool:
+        """Where most results have the flaw, the tool's shape has changed, and is learned anew."""
+        if signal.cohort or signal.run.mean < _NEW_SHAPE or signal.subject not in self.profiles:
+            return False
+        self.former[signal.subject] = self.profiles.pop(signal.subject)
+        return True
+
+    def undo(self, signal: Signal) -> None:
+        if signal.subject in self.former and signal.cohort is None:
+            self.profiles[signal.subject] = self.former.pop(signal.subject)
+            self.samples.pop(signal.subject, None)
+
+    def _relearn(self, tool: str, panel: Panel) -> None:
+        """A baseline of version 1 holds the shape of a library's envelope, not of the result in it."""
+        del self.profiles[tool]
+        for signal in list(panel.state.signals.values()):
+            if (panel.checks[signal.check].rule, signal.subject, signal.alarm) == (RULE, tool, None):
+                panel.rebase(signal, from_run=False)
+
+    def _sample(self, tool: str, uses: list[Sample], panel: Panel) -> None:
         sample = self.samples.setdefault(tool, [])
-        sample += [(Trace(t.id, t.number, cohort=t.cohort, request=t.request), calls) for t, calls in uses]
+        sample += [(trace.outline(), calls) for trace, calls in uses]
         if len(sample) >= (_LARGEST_SAMPLE if panel.state.learning else _LATECOMER_SAMPLE):
             self._learn(tool, panel)
 
@@ -120,11 +147,11 @@ class SilentDegradation(ModeMonitor, tag=RULE):
         for start in range(0, len(uses), _CHUNK):
             self._feed(tool, uses[start : start + _CHUNK], flaws[start : start + _CHUNK], panel)
 
-    def _flaws(self, tool: str, uses: list[Use]) -> list[list[int]]:
+    def _flaws(self, tool: str, uses: list[Sample]) -> list[list[int]]:
         profile, echoes = self.profiles[tool], self.echoes.get(tool) or self.echoes.setdefault(tool, Echoes())
-        return [echoes.flaws(profile, calls, trace.request) for trace, calls in uses]
+        return [echoes.flaws(profile, calls, trace.asked) for trace, calls in uses]
 
-    def _feed(self, tool: str, uses: list[Use], flaws: list[list[int]], panel: Panel) -> None:
+    def _feed(self, tool: str, uses: list[Sample], flaws: list[list[int]], panel: Panel) -> None:
         traces = [trace for trace, _ in uses]
         for check, mask in _masks(self.profiles[tool]):
             values = [
@@ -141,15 +168,19 @@ def _share(flaws: list[int], mask: int) -> float:
     return len([found for found in flaws if found & mask]) / len(flaws)
 
 
-def _uses(traces: Sequence[Trace]) -> dict[str, list[Use]]:
+def _shows_result(call: Call) -> bool:
+    return bool(call.size or call.status == "partial" or (call.status and not call.marks & UNRECORDED))
+
+
+def _answered(uses: dict[str, Use]) -> dict[str, list[Sample]]:
     """For each tool, the traces in which it answered, with those calls."""
-    uses: dict[str, list[Use]] = defaultdict(list)
-    for trace in traces:
-        for call in trace.calls or ():
-            if call.status != "error":
-                own = uses[call.tool]
-                if own and own[-1][0] is trace:
-                    own[-1][1].append(call)
-                else:
-                    own.append((trace, [call]))
-    return uses
+    found = {}
+    for tool, (traces, calls) in uses.items():
+        answered = [
+            (trace, kept)
+            for trace, own in zip(traces, calls, strict=True)
+            if (kept := [call for call in own if call.status != "error"] if trace.failed else own)
+        ]
+        if answered and not calls[0][0].marks & RETRIEVAL:
+            found[tool] = answered
+    return found

@@ -55,6 +55,8 @@ def _case(
 ) -> Case | None:
     is_event = not _EVENT_MARKS.isdisjoint(fields)
     inputs = fields.get("features") if is_event else record
+    if not inputs and fields.get("input") and not fields.get("features"):
+        inputs, is_event, cells = {"input": fields["input"]}, False, False
     if isinstance(inputs, str):
         inputs = structured(inputs)
     elif cells and inputs:

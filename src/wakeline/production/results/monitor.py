@@ -30,6 +30,21 @@ class Metrics(Struct, kw_only=True):
     error_rate: float | None = None
 
 
+class Change(Struct, kw_only=True):
+    """A model, prompt or release that was new at an onset. A prompt's text is named by a digest."""
+
+    what: str
+    before: str
+    after: str
+
+
+class Example(Struct, kw_only=True):
+    """One trace in a few lines, without its payloads."""
+
+    trace: str
+    lines: list[str]
+
+
 class Alarm(Struct, kw_only=True):
     """One signal that was shown to be beyond its limit."""
 
@@ -51,6 +66,36 @@ class Alarm(Struct, kw_only=True):
     examples: list[str] = field(default_factory=list)  # trace ids, or `#` and the trace's number
     before: Metrics = field(default_factory=Metrics)
     meanwhile: Metrics = field(default_factory=Metrics)  # from the onset to the alarm
+    ended_time: str | None = None
+    incident: int = 0  # the `id` of its incident
+    service: str | None = None  # where a result has several
+    changes: list[Change] = field(default_factory=list)
+    bad: Example | None = None
+    good: Example | None = None
+
+
+class Incident(Struct, kw_only=True):
+    """Alarms that began together. The likeliest cause comes first, and gives the rule, place and message."""
+
+    id: int
+    state: AlarmState
+    rule: str
+    where: str
+    message: str
+    alarms: list[int]
+    signals: list[str]
+    onset_trace: int
+    onset_time: str | None = None
+    at_trace: int
+    time: str | None = None
+    ended_trace: int | None = None
+    ended_time: str | None = None
+    changes: list[Change] = field(default_factory=list)
+    service: str | None = None  # where a result has several
+    # What the person on call did, in `serve`.
+    acknowledged_at: str | None = None
+    acknowledged_by: str | None = None
+    silenced_until: str | None = None
 
 
 class Mode(Struct, kw_only=True, omit_defaults=True):
@@ -137,6 +182,7 @@ class MonitorResult(Struct, tag_field="schema", tag="wakeline.monitor/1", kw_onl
     modes: dict[str, Mode]
     dimensions: Scores  # those of `recent`
     alarms: list[Alarm]
+    incidents: list[Incident] = field(default_factory=list)
     recent: Summary
     baseline: BaselineSummary
     budget: Budget
@@ -146,3 +192,4 @@ class MonitorResult(Struct, tag_field="schema", tag="wakeline.monitor/1", kw_onl
     notes: list[str] = field(default_factory=list)
     timeline: list[Point] = field(default_factory=list)
     signals: list[Series] = field(default_factory=list)
+    services: dict[str, "MonitorResult"] = field(default_factory=dict)  # each by itself, if there are several

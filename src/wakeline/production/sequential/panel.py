@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
+from wakeline.production.model import limits
 from wakeline.production.model.trace import Trace
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.reference import THIN
@@ -43,6 +44,9 @@ class Budget(Struct):
         return self.rate * _OPEN_POOLS["standing"] * _BOUNDS
 
 
+# A visit counts once in each test. So that its later turns are heard, one of them goes to this cohort.
+LATER_TURNS = "later turns of a visit"
+_LATER_TURN = (1, 2, 4, 1, 3, 8, 1, 15)  # which one, by the visit's number
 _VALUES_PER_STEP = 10
 _VALUES_PER_COHORT_STEP = 40
 _LATECOMER_VALUES = 50
@@ -61,6 +65,8 @@ class PanelState(Struct):
     now: int = 0
     cohorts: list[str] = []
     accepted: list[str] = []  # standing faults that the user has accepted
+    counted: dict[int, list[int]] = {}  # for each visit, the positions of the signals that have its value
+    lower_is_better: list[str] = []  # scores
 
 
 class Panel:
@@ -72,19 +78,89 @@ class Panel:
         self.checks = checks
         self.stirred: dict[str, Signal] = {}  # those that ring or are in alarm, since the engine last looked
         self._found: dict[tuple[str, str, str, str | None], Signal | None] = {}
+        self._positions: dict[str, int] = {}
+        self.has_visits = False  # whether the engine has marked any trace as part of one
 
     def feed(self, check: Check, subject: str, traces: Sequence[Trace], values: Sequence[float]) -> None:
         """One value for each trace, to the signal of all traffic and to those of the traces' cohorts."""
         if not values or (signal := self.signal(check, subject)) is None:
             return
-        self.push(signal, traces, values)
-        if not (check.cohorts and self.state.cohorts):
-            return
-        by_cohort = defaultdict(list)
+        if self.has_visits:
+            first, later = self.independent(signal, traces)
+            if later and check.cohorts and (part := self.signal(check, subject, LATER_TURNS)):
+                self.note_mix(part, [traces[at] for at in later])
+                self.push(part, [traces[at] for at in later], [values[at] for at in later])
+            traces, values = [traces[at] for at in first], [values[at] for at in first]
+        if values and check.cohorts and self.state.cohorts:
+            self._feed_cohorts(signal, traces, values)
+        elif values:
+            self.push(signal, traces, values)
+
+    def independent(self, signal: Signal, traces: Sequence[Trace]) -> tuple[list[int], list[int]]:
+        """The positions of the traces that are their visit's first for this signal, and of its later turn."""
+        counted, first, later = self.state.counted, [], []
+        if signal.id not in self._positions:
+            self._positions = {name: position for position, name in enumerate(self.state.signals)}
+        own = self._positions[signal.id]
+        for at, trace in enumerate(traces):
+            if not trace.unit:
+                first.append(at)
+            elif own not in (heard := counted.setdefault(trace.unit, [])):
+                heard.append(own)
+                first.append(at)
+            elif trace.turn == _LATER_TURN[trace.unit % len(_LATER_TURN)]:
+                later.append(at)
+        self.state.counted = limits.trimmed(counted, limits.VISITS)
+        return first, later
+
+    def note_mix(self, signal: Signal, traces: Sequence[Trace]) -> None:
+        if self.state.cohorts and not self.state.learning:
+            for trace in traces:
+                signal.mix[trace.cohort or ""] = signal.mix.get(trace.cohort or "", 0) + 1
+
+    def cohorts_of(self, signal: Signal) -> dict[str, Signal]:
+        check = self.checks[signal.check]
+        return {name: own for name in self.state.cohorts if (own := self.find(check, signal.subject, name))}
+
+    def find(self, check: Check, subject: str, cohort: str | None = None) -> Signal | None:
+        return self.state.signals.get(signal_id(check.id, subject, cohort))
+
+    def rebase(self, signal: Signal, *, from_run: bool) -> None:
+        """Test it anew: against its values since the onset, or else against the next that come."""
+        fresh = self._blank(self.checks[signal.check], signal.subject, signal.cohort)
+        if self.checks[signal.check].standing:
+            self.state.accepted.append(signal.id)
+        else:
+            if from_run and not signal.reference.draws:
+                fresh.reference.values.add(signal.run)
+                fresh.reference.values.add(signal.calm)
+            else:
+                fresh.looks.next_size = _LATECOMER_VALUES
+            fresh.stepped_at = self.state.now
+            self._start(fresh, self.state.budget.draw("late"))
+        self._put(fresh)
+
+    def reinstate(self, signal: Signal) -> None:
+        """Take back a `rebase`."""
+        self.state.accepted = [name for name in self.state.accepted if name != signal.id]
+        self._put(signal)
+
+    def _put(self, signal: Signal) -> None:
+        signal.history, self.state.signals[signal.id] = self.state.signals[signal.id].history, signal
+        self.stirred.pop(signal.id, None)
+        self._found.clear()
+
+    def _feed_cohorts(self, signal: Signal, traces: Sequence[Trace], values: Sequence[float]) -> None:
+        by_cohort, mix = defaultdict(list), signal.mix
         for trace, value in zip(traces, values, strict=True):
             by_cohort[trace.cohort].append(value)
+        for cohort, own in () if self.state.learning else by_cohort.items():
+            mix[cohort or ""] = mix.get(cohort or "", 0) + len(own)
+        self.push(signal, traces, values)
         for cohort, own in by_cohort.items():
-            if cohort is not None and (part := self.signal(check, subject, cohort)):
+            if cohort is not None and (
+                part := self.signal(self.checks[signal.check], signal.subject, cohort)
+            ):
                 self._push_cohort(part, traces, own)
 
     def hold_to(self, check: Check, subject: str, level: float | None, limit: float) -> None:
@@ -124,15 +200,18 @@ class Panel:
             start, inflation = (_WARM_UP_BUCKETS, 2) if reference.draws else (0, 1)
             reference.swing = signal.history.swing(inflation * reference.values.variance, start)
 
-    def freeze(self) -> None:
-        """End the baseline: share out the budget among the signals known by now, and set their limits."""
+    def freeze(self, growing_to: int = 0) -> None:
+        """End the baseline: share out the budget among the signals known by now, and set their limits.
+
+        With `growing_to`, each goes on learning up to that many values, and its limit tightens.
+        """
         self.state.learning, self.state.baseline_end = False, self.state.now
         learned = [signal for signal in self.state.signals.values() if not self.checks[signal.check].standing]
         for pool, in_cohort in ((WHOLE, False), (COHORTS, True)):
             members = [signal for signal in learned if (signal.cohort is not None) == in_cohort]
             weights = sum(self.checks[signal.check].weight for signal in members)
             for signal in members:
-                self._start(signal, pool * self.checks[signal.check].weight / weights)
+                self._start(signal, pool * self.checks[signal.check].weight / weights, growing_to)
 
     def parent_of(self, signal: Signal) -> Signal | None:
         if signal.cohort is None:
@@ -170,10 +249,7 @@ class Panel:
         if name in state.accepted or any(fnmatchcase(subject, pattern) for pattern in rule.exempt):
             return None
         if name not in state.signals:
-            effect = check.min_effect if rule.min_effect is None else rule.min_effect
-            signal = state.signals[name] = Signal(
-                check=check.id, subject=subject, cohort=cohort, min_effect=effect
-            )
+            signal = state.signals[name] = self._blank(check, subject, cohort)
             if check.standing:
                 state.budget.fund(signal, state.budget.draw("standing"))
             elif not state.learning:
@@ -181,9 +257,19 @@ class Panel:
                 self._start(signal, state.budget.draw("late"))
         return state.signals[name]
 
-    def _start(self, signal: Signal, share: float) -> None:
+    def _blank(self, check: Check, subject: str, cohort: str | None) -> Signal:
+        own = self.settings.rule(check.rule).min_effect
+        return Signal(
+            check=check.id,
+            subject=subject,
+            cohort=cohort,
+            min_effect=check.min_effect if own is None else own,
+        )
+
+    def _start(self, signal: Signal, share: float, growing_to: int = 0) -> None:
         self.state.budget.fund(signal, share)
-        signal.looks.thin = signal.reference.size < THIN
+        signal.looks.thin = signal.reference.size < max(THIN, growing_to)
+        signal.looks.wanted = max(signal.looks.wanted, growing_to)
         signal.staked_until, signal.onset = self.state.baseline_end, self.state.now + 1
         signal.look()
 

@@ -65,6 +65,9 @@ THIN = 150  # a baseline with fewer values goes on learning ...
 _TOPPED_UP = 400  # ... until it has this many
 # A baseline that grows is looked at again when it has doubled. These divide its chance of error.
 _LOOKS = (0.7, 0.06, 0.06, 0.06, 0.06, 0.06)
+# The default minimum effect: at least, the share of the level, and at most.
+_MEAN_EFFECT = (0.006, 0.15, 0.035)
+_CONCENTRATION_EFFECT = (0.015, 0.12, 0.05)
 _SWINGS = 2.5
 _WIDEST_SWING = 0.15
 
@@ -93,15 +96,20 @@ class Reference(Struct, omit_defaults=True):
             if key in counts or len(counts) < limits.CATEGORIES:
                 counts[key] = counts.get(key, 0) + 1
 
+    def effect(self, min_effect: float | None) -> float:
+        """The smallest rise that matters."""
+        if min_effect is not None:
+            return min_effect
+        least, share, most = _CONCENTRATION_EFFECT if self.draws else _MEAN_EFFECT
+        return min(most, max(least, share * self.level))
+
     def limit(self, error: float, min_effect: float | None) -> float:
         """A confidence bound, plus the smallest effect that matters, plus any wandering in the baseline."""
         if self.draws:
             ceiling = concentration_ceiling(self.categories.values(), self.draws, error)
-            usual = min(0.05, max(0.015, 0.12 * self.level))
         else:
             ceiling = mean_ceiling(self.values, error)
-            usual = min(0.035, max(0.006, 0.15 * self.level))
-        effect = usual if min_effect is None else min_effect
+        effect = self.effect(min_effect)
         # A very tight bound would leave no room for the slow drift that all real traffic has.
         ceiling = max(ceiling, self.level + effect)
         return min(1.0, ceiling + effect + min(_WIDEST_SWING, _SWINGS * self.swing))
@@ -113,13 +121,14 @@ class Looks(Struct, array_like=True):
     error: float = 0.0
     next_size: int = FEWEST_VALUES
     taken: int = 0
-    thin: bool = False  # live values still go into the reference
+    thin: bool = False  # live values still go into the reference ...
+    wanted: int = _TOPPED_UP  # ... until it has this many
 
     def due(self, size: int) -> float | None:
         """The chance of error for a look at `size` values, if it is time for one."""
         if size < self.next_size or self.taken == len(_LOOKS):
             return None
-        self.thin = self.thin and size < _TOPPED_UP
-        self.next_size = min(2 * size, _TOPPED_UP) if self.thin else 2 * size
+        self.thin = self.thin and size < self.wanted
+        self.next_size = min(2 * size, self.wanted) if self.thin else 2 * size
         self.taken += 1
         return self.error * _LOOKS[self.taken - 1]

@@ -62,6 +62,7 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     run: Moments = field(default_factory=Moments)
     onset: int = 1
     parent_at_onset: tuple[int, float] = (0, 0.0)  # `seen` of the signal over all cohorts
+    mix: dict[str, int] = {}  # the values of the run by cohort, where "" is none
     examples: list[str] = []
     alarm: int | None = None
     ask_at: int = 0  # an alarm that was held back is considered again at this trace
@@ -100,7 +101,7 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
         self.seen = (self.seen[0] + count, self.seen[1] + total)
         if self.limit is None or (not self.run.count and total <= self.limit * count):
             # Every bet so far is behind, so writing them off costs next to nothing and saves the arithmetic.
-            self.evidence, self.onset = _NO_EVIDENCE, self.last_trace + 1
+            self.evidence, self.onset, self.mix = _NO_EVIDENCE, self.last_trace + 1, {}
         elif self.alarm is None:
             self._bet(Moments.of(pending), self.limit, now)
         else:
@@ -128,7 +129,7 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
             self._end_run()
 
     def _end_run(self) -> None:
-        self.run, self.examples, self.onset = Moments(), [], self.last_trace + 1
+        self.run, self.examples, self.onset, self.mix = Moments(), [], self.last_trace + 1, {}
 
     def _watch_recovery(self, values: Moments, limit: float) -> None:
         """A CUSUM of the healthy level against the fault's, whose stretch must also be within the limit."""

@@ -8,11 +8,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from msgspec import to_builtins
-
 from wakeline.core.errors import WakelineError, describe
+from wakeline.core.prices import PriceList
 from wakeline.formats import otlp, parquet
 from wakeline.formats.dates import date_order
+from wakeline.formats.genai_calls import request_of
 from wakeline.formats.json_document import OPENING, split_documents, whole
 from wakeline.formats.json_values import decode, parse
 from wakeline.formats.jsonl import all_numbered_lines, numbered_lines
@@ -26,10 +26,11 @@ from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.intake import Intake
 from wakeline.production.sources.records import BadRecordError, Layout
 from wakeline.production.sources.table import known_columns, table_records
-from wakeline.production.sources.telemetry import log_events, span_events
+from wakeline.production.sources.telemetry import TelemetryReader
 
 STANDARD_INPUT = "-"
 Numbered = tuple[int, Any]
+Record = otlp.Span | otlp.LogRecord
 _CHUNK = MIB // 8  # decoded at once, so it should fit the processor's cache
 _RECORDS_AHEAD = 200
 _LINES_BEFORE_JSON = 5
@@ -81,9 +82,9 @@ class EventFile:
         return self._from_telemetry(records) if self._is_telemetry() else self.intake.events(records)
 
     def flat_records(self) -> Iterable[Numbered]:
-        """The records as they were logged; of telemetry, its events."""
+        """The records as they were logged. Of telemetry, its events with features, and what users asked."""
         if self._is_telemetry():
-            return enumerate(map(to_builtins, self.events()), 1)
+            return enumerate(self._requests(self._records()), 1)
         return self._records()
 
     def _is_telemetry(self) -> bool:
@@ -145,18 +146,24 @@ class EventFile:
         return end > 0 and self.head[start:end].rstrip().endswith(b"}")
 
     def _from_telemetry(self, documents: Iterable[Numbered]) -> Iterator[Event]:
-        intake = self.intake
+        return (event for _, events in self._telemetry(documents) for event in events)
+
+    def _requests(self, documents: Iterable[Numbered]) -> Iterator[dict[str, Any]]:
+        for record, events in self._telemetry(documents):
+            if events and events[0].features:
+                yield {name: getattr(events[0], name) for name in ("trace", "features", "attributions")}
+            elif isinstance(record, otlp.Span) and (request := request_of(record)):
+                yield request
+
+    def _telemetry(self, documents: Iterable[Numbered]) -> Iterator[tuple[Record, list[Event]]]:
+        intake, reader = self.intake, TelemetryReader(self.intake.parser, PriceList(self._settings.prices))
         for line, document in documents:
             found = otlp.decode(document)
             for reason in found.rejected:
                 intake.reject(BadRecordError("not a usable span or log record", reason), line)
-            records: list[otlp.Span | otlp.LogRecord] = [*found.spans, *found.logs]
-            for record in records:
+            for record in list[Record]((*found.spans, *found.logs)):
                 try:
-                    if isinstance(record, otlp.Span):
-                        yield from span_events(record, intake.parser)
-                    else:
-                        yield from log_events(record, intake.parser)
+                    yield record, reader.events(record)
                 except BadRecordError as error:
                     intake.reject(error, line)
 

@@ -12,7 +12,16 @@ from wakeline.formats.tables import find_column
 from wakeline.production.model.event import FIELDS, Event
 from wakeline.production.sources.values import Spelling
 
-ALIASES = {"time": ("timestamp",), "trace": ("trace_id",)}
+ALIASES = {
+    "time": ("timestamp",),
+    "trace": ("trace_id",),
+    "service": ("service.name",),
+    "environment": ("deployment.environment.name",),
+    "session": ("session_id", "conversation_id"),
+    "user": ("user_id",),
+    "input_tokens": ("prompt_tokens",),
+    "output_tokens": ("completion_tokens",),
+}
 _MEMBER = re.compile(
     r"(features|attributions|scores)[._: ]\s*(.+)|(feature|attribution|score)\.(.+)", re.IGNORECASE
 )

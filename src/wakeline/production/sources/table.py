@@ -16,7 +16,7 @@ from wakeline.production.sources.values import Spelling
 
 Row = tuple[int, list[str]]
 _ROWS_AHEAD = 2000
-_NUMBERS = ("confidence", "quality", "proxy", "latency_ms", "scores", "attributions", "features")
+_NUMBERS = ("confidence", "quality", "proxy", "latency_ms", "cost", "scores", "attributions", "features")
 _UNIT = re.compile(r"[(\[]?(?:|-|ms|s|%|UTC|0-1)[)\]]?")
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 
@@ -33,7 +33,11 @@ def table_records(
     positions = {name: names.index(key) for name, key in Layout(tuple(names), settings.map).columns.items()}
     ahead = list(islice(rows, _ROWS_AHEAD))
     _learn_spelling(intake.spelling, positions, [cells for _, cells in ahead], table.delimiter)
-    keys = [positions[name] for name in ("trace", "request_key") if name in positions]
+    keys = [
+        positions[name]
+        for name in ("trace", "request_key", "session", "user", "service", "environment")
+        if name in positions
+    ]
     for line, cells in chain(ahead, rows):
         for position in keys:
             if is_missing(cells[position]):

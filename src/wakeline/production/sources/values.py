@@ -19,7 +19,7 @@ def _words(**meanings: str) -> dict[str, str]:
     return {word: meaning for meaning, words in meanings.items() for word in (meaning, *words.split())}
 
 
-_KINDS = _words(decision="", step="", tool="tool_call", outcome="feedback")
+_KINDS = _words(decision="", step="", tool="tool_call", retrieval="retriever", outcome="feedback")
 _STATUSES = _words(
     ok="success succeeded successful completed",
     partial="degraded incomplete",
@@ -74,6 +74,13 @@ class Spelling(Struct, kw_only=True):
             raise ValueError("is negative")
         return number
 
+    def amount(self, value: Any) -> float | None:
+        """A column may have this name and another meaning, so a bad value costs only itself."""
+        try:
+            return self.latency(value.removeprefix("$") if isinstance(value, str) else value)
+        except ValueError:
+            return None
+
     def time(self, value: Any) -> float | None:
         if self.serial_days and (day := self.number(value)):
             return from_serial_day(day)
@@ -102,9 +109,12 @@ class Spelling(Struct, kw_only=True):
             return text(value)
 
     def readers(self) -> dict[str, Callable[[Any], Any]]:
-        """For each field but `result`, the function that reads a value other than None."""
+        """For each field but `result` and `arguments`, the function that reads a value other than None."""
         return {
             **dict.fromkeys(("trace", "name", "output", "surface", "request_key", "cohort", "version"), text),
+            **dict.fromkeys(("service", "environment", "session", "user", "input"), text),
+            **dict.fromkeys(("model", "prompt", "finish_reason"), text),
+            **dict.fromkeys(("input_tokens", "output_tokens", "cost"), self.amount),
             "time": self.time,
             "kind": lambda value: _choice(value, _KINDS) or "decision",
             "status": _status,

@@ -6,13 +6,13 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from wakeline.core.wording import counted
-from wakeline.production.results.monitor import Alarm, MonitorResult, Summary
+from wakeline.core.wording import and_more, counted
+from wakeline.production.results.monitor import Alarm, Incident, MonitorResult, Summary
 from wakeline.report.monitor import wording
 from wakeline.report.terminal_parts import heading, indented, listed
 
 _STYLES = {"alarm": "bold red", "ok": "green", "learning": "yellow", "unobservable": "dim", "off": "dim"}
-_ALARMS_SHOWN = 12
+_INCIDENTS_SHOWN = 12
 _SKIPPED_SHOWN = 12
 _GROUPS_SIDE_BY_SIDE = 4
 
@@ -23,6 +23,15 @@ def render(result: MonitorResult) -> RenderableType:
 
 def _parts(result: MonitorResult) -> Iterator[RenderableType]:
     yield Text(wording.headline(result), f"bold {_STYLES[result.status]}")
+    for name, own in result.services.items():
+        yield Text(f"\n━━ {name}: {wording.headline(own)}", f"bold {_STYLES[own.status]}")
+        yield from _service(own)
+    yield from listed("Notes", result.notes) if result.services else _service(result)
+    title = f"Skipped {counted(result.skipped_rows, 'row')}" if result.skipped_rows else "Skipped"
+    yield from listed(title, [f"{item.path}: {item.reason}" for item in result.skipped], _SKIPPED_SHOWN)
+
+
+def _service(result: MonitorResult) -> Iterator[RenderableType]:
     accepted = any(alarm.state == "accepted" for alarm in result.alarms)
     hint = (
         "They follow the accepted change."
@@ -31,37 +40,36 @@ def _parts(result: MonitorResult) -> Iterator[RenderableType]:
     )
     more = hint if result.baseline.learning else wording.budget_line(result)
     yield Text(f"{wording.baseline_line(result)} {more}", "dim")
-    alarms = sorted(result.alarms, key=lambda alarm: alarm.state != "active")
-    for alarm in alarms[:_ALARMS_SHOWN]:
-        yield from _alarm(alarm)
-    if rest := alarms[_ALARMS_SHOWN:]:
-        yield Text(f"\n… and {counted(len(rest), 'more alarm')}, in the JSON and HTML reports", "dim")
+    incidents = wording.in_order(result.incidents)
+    for incident in incidents[:_INCIDENTS_SHOWN]:
+        yield from _incident(incident, wording.alarms_of(result, incident))
+    if rest := incidents[_INCIDENTS_SHOWN:]:
+        yield Text(f"\n… {and_more(len(rest))}, in the JSON and HTML reports", "dim")
     yield heading("Rules")
     yield _modes(result)
     yield heading("Scores, for orientation")
     yield _comparison(wording.periods(result))
     yield from _groups(result)
     yield from listed("Notes", result.notes)
-    title = f"Skipped {counted(result.skipped_rows, 'row')}" if result.skipped_rows else "Skipped"
-    yield from listed(title, [f"{item.path}: {item.reason}" for item in result.skipped], _SKIPPED_SHOWN)
 
 
-def _alarm(alarm: Alarm) -> Iterator[RenderableType]:
-    active = alarm.state == "active"
-    title = f"{'✗' if active else '✓'} {alarm.rule}: {alarm.where}{'' if active else f' ({alarm.state})'}"
+def _incident(incident: Incident, alarms: list[Alarm]) -> Iterator[RenderableType]:
+    active, lead = incident.state == "active", alarms[0]
+    title = (
+        f"{'✗' if active else '✓'} {incident.rule}: "
+        f"{incident.where}{'' if active else f' ({incident.state})'}"
+    )
     yield Text(f"\n{title}", "bold red" if active else "bold")
-    yield indented(alarm.message)
+    yield indented(wording.message(incident))
     details = Table.grid(Column(width=13, style="dim"), Column(overflow="fold"))
-    rows = {
-        "When": wording.when(alarm),
-        "Effect": wording.effect_line(alarm),
-        "Meanwhile": wording.meanwhile(alarm),
-        "Examples": ", ".join(alarm.examples),
-        "To do": alarm.advice if active else "",
-    }
-    for name, text in rows.items():
-        if text:
-            details.add_row(f"  {name}", Text(text))
+    examples = [("Bad trace", lead.bad), ("Good trace", lead.good if lead.bad else None)]
+    rows = [
+        *wording.incident_rows(incident, alarms),
+        *((name, f"{own.trace}: {'; '.join(own.lines)}") for name, own in examples if own),
+        *([("Examples", ", ".join(lead.examples))] * bool(lead.examples)),
+    ]
+    for name, text in rows:
+        details.add_row(f"  {name}", Text(text))
     yield details
 
 

@@ -1,15 +1,18 @@
 """The words that the terminal and the page share."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wakeline.core.wording import counted
+from wakeline.core.wording import counted, first_few
 from wakeline.production.engine.alarms import spelled
-from wakeline.production.results.monitor import Alarm, Group, Metrics, MonitorResult, Summary
+from wakeline.production.results.monitor import Alarm, Group, Incident, Metrics, MonitorResult, Summary
 from wakeline.report.numbers import decimal, percent
 
 METRICS = {"accuracy": "accuracy", "latency_ms": "latency", "error_rate": "error rate"}
 _DIFFERENCES = {"accuracy": "quality"}
+_USAGE = {"input_tokens": "{:,.0f}", "output_tokens": "{:,.0f}", "cost": "${:.4f}"}
+_NAMED = 3
 _DETAILS = ("proxy", "fallback_share", "partial_share", "effective_categories")
 
 
@@ -25,14 +28,18 @@ def label(name: str) -> str:
 
 
 def headline(result: MonitorResult) -> str:
-    active = sum(alarm.state == "active" for alarm in result.alarms)
-    traces = counted(result.traces, "trace")
+    active = sum(incident.state == "active" for incident in result.incidents)
+    traces = counted(result.traces, "trace") + (
+        f" of {len(result.services)} services" if result.services else ""
+    )
     if active:
-        return f"{counted(active, 'alarm')} in {traces}"
+        return f"{counted(active, 'incident')} in {traces}"
     if result.status == "ok":
         watched = sum(mode.status == "ok" for mode in result.modes.values())
         opening = "No standing alarm" if result.alarms else "No alarm"
         return f"{opening} in {traces}, with {watched} of {len(result.modes)} rules watching"
+    if learning := [name for name, own in result.services.items() if own.status == "learning"]:
+        return f"No alarm in {traces}. Still learning: {first_few(learning, _NAMED)}"
     if result.status == "learning":
         return f"Still learning, after {traces}: nothing can be called healthy yet"
     return f"Nothing can be watched in these {traces}"
@@ -56,12 +63,73 @@ def budget_line(result: MonitorResult) -> str:
     )
 
 
-def when(alarm: Alarm) -> str:
-    onset = "There from the start" if alarm.from_baseline else f"Began near trace {alarm.onset_trace:,}"
-    if alarm.onset_time and not alarm.from_baseline:
-        onset += f" ({alarm.onset_time[:16].replace('T', ' ')} UTC)"
-    ended = f", {alarm.state} at {alarm.ended_trace:,}" if alarm.ended_trace else ""
-    return f"{onset}; raised at trace {alarm.at_trace:,}{ended}."
+def sources(result: MonitorResult) -> str:
+    return first_few(result.sources, _NAMED)
+
+
+def in_order(incidents: Sequence[Incident]) -> list[Incident]:
+    """The active ones, then the others from the latest back."""
+    return sorted(incidents, key=lambda incident: (incident.state != "active", -incident.id))
+
+
+def alarms_of(result: MonitorResult, incident: Incident) -> list[Alarm]:
+    by_id = {alarm.id: alarm for alarm in result.alarms}
+    return [by_id[number] for number in incident.alarms]
+
+
+def not_watching(result: MonitorResult) -> dict[str, list[str]]:
+    """The rules that cannot see or are off, by their reason."""
+    rules = defaultdict(list)
+    for rule, mode in result.modes.items():
+        if mode.status in ("unobservable", "off"):
+            rules[mode.why or ""].append(rule)
+    return rules
+
+
+def message(incident: Incident) -> str:
+    return incident.message if incident.state == "active" else f"It said at the time: “{incident.message}”"
+
+
+def incident_rows(incident: Incident, alarms: Sequence[Alarm]) -> list[tuple[str, str]]:
+    lead = alarms[0]
+    rows = [
+        ("When", when(incident, from_baseline=lead.from_baseline)),
+        ("Handled", _handling(incident)),
+        ("Effect", effect_line(lead) if lead.effect.traces else ""),
+        *(("Also", f"{other.rule}: {other.message.partition(' At the onset')[0]}") for other in alarms[1:]),
+        ("Meanwhile", meanwhile(lead)),
+        ("To do", lead.advice if incident.state == "active" else ""),
+    ]
+    return [(name, text) for name, text in rows if text]
+
+
+def when(incident: Incident, *, from_baseline: bool) -> str:
+    onset = (
+        "There from the start"
+        if from_baseline
+        else f"Began near {_moment(incident.onset_time, incident.onset_trace)}"
+    )
+    ended = (
+        f"; {incident.state} at {_moment(incident.ended_time, incident.ended_trace)}"
+        if incident.ended_trace
+        else ""
+    )
+    return f"{onset}; raised at {_moment(incident.time, incident.at_trace)}{ended}."
+
+
+def _moment(time: str | None, trace: int) -> str:
+    return f"{_clock(time)} (trace {trace:,})" if time else f"trace {trace:,}"
+
+
+def _clock(time: str) -> str:
+    return f"{time[:16].replace('T', ' ')} UTC"
+
+
+def _handling(incident: Incident) -> str:
+    by = f" by {incident.acknowledged_by}" if incident.acknowledged_by else ""
+    acknowledged = incident.acknowledged_at and f"Acknowledged{by} at {_clock(incident.acknowledged_at)}."
+    silenced = incident.silenced_until and f"Silenced until {_clock(incident.silenced_until)}."
+    return " ".join(filter(None, (acknowledged, silenced)))
 
 
 def effect_line(alarm: Alarm) -> str:
@@ -121,6 +189,9 @@ def _measures(summary: Summary) -> Iterator[tuple[str, str, str]]:
             yield _DIFFERENCES.get(name, name), title, metric(summary.metrics, name)
     for name, score in summary.scores.items():
         yield f"scores.{name}", name, decimal(score)
+    for name, form in _USAGE.items():
+        if (value := summary.details.get(name)) is not None:
+            yield name, f"{label(name)} a request", form.format(value)
     yield from _details(summary)
 
 

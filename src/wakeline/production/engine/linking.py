@@ -1,0 +1,106 @@
+"""Finding the trace that a record belongs to, and the visit that a trace belongs to."""
+
+from msgspec import Struct
+
+from wakeline.production.model import limits
+from wakeline.production.model.observation import Details, Observation
+from wakeline.production.model.payloads import digest
+from wakeline.production.model.trace import Facts, Trace
+
+VISIT_TRACES = 20  # a longer visit counts again, so that a busy caller is still heard
+_VISIT_PAUSE_SECONDS = 1800
+_BURST_TRACES = 5  # a user's sessions that follow each other this closely are one visit
+# Until there are this many values, a field is taken for a constant that tells no callers apart.
+_FEWEST_VALUES = {"session": 5, "user": 5, "input": 100}
+
+
+class Links(Struct):
+    """Joins model calls to their request, and evaluations to the response that they name."""
+
+    traces: dict[int, str] = {}  # by the digest of a response's id, a first tool call or another trace's id
+    waiting: dict[int, list[Observation]] = {}  # evaluations that came before their response
+
+    def resolve(self, seen: Observation, details: Details) -> list[Observation]:
+        """Give `seen` its trace, and return what is ready: itself, nothing, or more that had waited."""
+        if details.rating is not None:
+            return self._place_evaluation(seen, details.response)
+        if details.chain and seen.trace:
+            details.alias, first = seen.trace, self.traces.setdefault(details.chain, seen.trace)
+            seen.trace = self.traces[digest(details.alias)] = first
+        if not (details.response and seen.trace):
+            return [seen]
+        self.traces[details.response] = seen.trace
+        self.traces = limits.trimmed(self.traces, limits.LINKS)
+        early = self.waiting.pop(details.response, [])
+        for evaluation in early:
+            evaluation.trace = seen.trace
+        return [seen, *early]
+
+    def release(self) -> list[Observation]:
+        """Give up waiting."""
+        waiting, self.waiting = self.waiting, {}
+        return [seen for own in waiting.values() for seen in own]
+
+    def _place_evaluation(self, seen: Observation, response: int | None) -> list[Observation]:
+        known = self.traces.get(response or 0) or (seen.trace and self.traces.get(digest(seen.trace)))
+        if known or seen.trace or not response:
+            seen.trace = known or seen.trace
+            return [seen]
+        seen.trace = f"{response:x}"  # of no trace, so that it is counted as unjoined if none comes
+        own = self.waiting.setdefault(response, [])
+        own.append(seen)
+        if len(own) > limits.SCORES:
+            return self.waiting.pop(response)
+        return self.waiting.pop(next(iter(self.waiting))) if len(self.waiting) > limits.EARLY_OUTCOMES else []
+
+
+class Visit(Struct, array_like=True, gc=False):
+    """A run of traces of one session, user or input."""
+
+    unit: int  # the number of its first trace
+    traces: int
+    last_trace: int
+    last_time: float | None
+
+
+class Visits(Struct):
+    """Marks the traces that depend on each other with one `unit`, which then counts once in each test."""
+
+    latest: dict[int, Visit] = {}  # by the digest of a session, user or input; the stalest first
+    values: dict[str, int] = {}  # how many different ones each field has had
+
+    def mark(self, trace: Trace, facts: Facts) -> None:
+        if facts.opens and facts.session:
+            self.latest.pop(facts.session, None)
+        caller = self._visit("session", facts.session, trace)
+        burst = _BURST_TRACES if caller else None
+        user = self._visit("user", facts.user and facts.user + 1, trace, burst)
+        if user and (caller is None or caller.traces == 1):
+            if caller:
+                caller.unit = user.unit
+            caller = user
+        if caller:
+            trace.unit, trace.turn = caller.unit, caller.traces - 1
+        # A probe or a retry asks the same again, often under a new session each time.
+        same = self._visit("input", facts.input, trace)
+        if same and same.traces > 1 and not trace.turn:
+            trace.unit = -same.unit
+        self.latest = limits.trimmed(self.latest, limits.VISITS)
+
+    def _visit(self, field: str, key: int | None, trace: Trace, within: int | None = None) -> Visit | None:
+        if not key:
+            return None
+        visit = self.latest.pop(key, None)
+        self.values[field] = self.values.get(field, 0) + (visit is None)
+        if visit is None or _is_over(visit, trace, within) or self.values[field] < _FEWEST_VALUES[field]:
+            visit = Visit(trace.number, 0, 0, None)
+        visit.traces, visit.last_trace, visit.last_time = visit.traces + 1, trace.number, trace.time
+        self.latest[key] = visit
+        return visit
+
+
+def _is_over(visit: Visit, trace: Trace, within: int | None) -> bool:
+    paused = trace.time and visit.last_time and trace.time - visit.last_time > _VISIT_PAUSE_SECONDS
+    return bool(
+        paused or visit.traces >= VISIT_TRACES or (within and trace.number - visit.last_trace > within)
+    )
