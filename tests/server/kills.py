@@ -10,13 +10,17 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
+import grpc
 import httpx
+import zstandard
+from sqlalchemy import select
 
 from tests.server import traffic
-from tests.server.running import Server, eventually
-from wakeline.server.store import records
+from tests.server.running import Server, eventually, grpc_exporter
 from wakeline.server.store.opening import open_store
+from wakeline.server.store.tables import batches
 
 SETTINGS = (
     "[monitor]\nbaseline_size = 300\nfalse_alarm_traces = 1000000\n[serve]\ntraces_per_month = 1000000\n"
@@ -41,46 +45,62 @@ class Outcome:
 def request_of(service, number):
     """Healthy and faulty stretches take turns, so that alarms begin and end throughout."""
     first = _SERVICES.index(service) * 10**7 + number * _TRACES_PER_REQUEST
-    partial = 0.6 if number % 60 in range(10, 25) else 0.04
-    return traffic.export(range(first, first + _TRACES_PER_REQUEST), service, partial)
+    share = 0.6 if number % 60 in range(10, 25) else 0.04
+    return traffic.export(range(first, first + _TRACES_PER_REQUEST), service, share)
 
 
 class _Sender:
     """An exporter: it sends one request at a time, and repeats it until it is acknowledged."""
 
-    def __init__(self, url, service):
-        self.url, self.service, self.acknowledged, self.retries = url, service, 0, 0
+    def __init__(self, server, service, protocol):
+        self.server, self.service, self.protocol = server, service, protocol
+        self.acknowledged = self.retries = 0
 
     def run(self, stopping):
-        with httpx.Client(base_url=self.url, timeout=60, trust_env=False) as client:
+        client = httpx.Client(base_url=self.server.url, timeout=60, trust_env=False)
+        with client, grpc_exporter(self.server.grpc_port) as export:
+            deliver = partial(_by_grpc, export) if self.protocol == "grpc" else partial(_by_http, client)
             while not stopping.is_set():
                 body, deadline = (
                     request_of(self.service, self.acknowledged).SerializeToString(),
                     time.time() + 120,
                 )
-                while not self._deliver(client, body):
+                while not deliver(body):
                     assert time.time() < deadline, "the server did not come back"
                     self.retries += 1
                     time.sleep(0.05)
                 self.acknowledged += 1
 
-    def _deliver(self, client, body):
-        try:
-            reply = client.post(
-                "/v1/traces", content=body, headers={"content-type": "application/x-protobuf"}
-            )
-        except httpx.TransportError:
-            return False
-        assert reply.status_code == 200 or (reply.status_code == 503 and reply.headers["retry-after"])
-        return reply.status_code == 200
-
     def requests(self):
         return (request_of(self.service, number) for number in range(self.acknowledged))
 
 
+def _by_http(client, body):
+    try:
+        reply = client.post("/v1/traces", content=body, headers={"content-type": "application/x-protobuf"})
+    except httpx.TransportError:
+        return False
+    assert reply.status_code == 200 or (reply.status_code == 503 and reply.headers["retry-after"])
+    return reply.status_code == 200
+
+
+def _by_grpc(export, body):
+    try:
+        export(body, timeout=60)
+    except grpc.RpcError as error:
+        if error.code() not in (
+            grpc.StatusCode.UNAVAILABLE,
+            grpc.StatusCode.CANCELLED,
+        ):  # those that OTLP retries
+            raise
+        return False
+    return True
+
+
 def trial(folder, store, kills, postgres=None):
     with Server(folder, "--store", store, settings=SETTINGS) as server, ThreadPoolExecutor() as pool:
-        senders, stopping = [_Sender(server.url, service) for service in _SERVICES], threading.Event()
+        senders = [_Sender(server, *pair) for pair in zip(_SERVICES, ("grpc", "http", "grpc"), strict=True)]
+        stopping = threading.Event()
         sending = [pool.submit(sender.run, stopping) for sender in senders]
         try:
             crashes = _disturb(server, senders[0], kills, postgres)
@@ -137,10 +157,10 @@ def _ids(request):
 def _stored_spans(store):
     """Read from the payloads, not from the server's own count or its index."""
     database = open_store(store)
-    batches = (batch for service in _SERVICES for batch in records.latest_payloads(database, service, 10**6))
-    kept = Counter(
-        (span["trace_id"], span["span_id"]) for batch in batches for *_, span in json.loads(batch.content)
-    )
+    with database.reading() as connection:
+        stored = connection.scalars(select(batches.c.payloads)).all()
+    spans = (span for content in stored for *_, span in json.loads(zstandard.decompress(content)))
+    kept = Counter((span["trace_id"], span["span_id"]) for span in spans)
     database.close()
     return kept
 

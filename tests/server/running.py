@@ -12,8 +12,10 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
+import grpc
 import httpx
 
 
@@ -32,7 +34,7 @@ def eventually(check, seconds=120):
 
 
 class Server:
-    """`wakeline serve` in a process of its own. It keeps its port when it is started again."""
+    """`wakeline serve` in a process of its own. It keeps its ports when it is started again."""
 
     def __init__(self, folder, *arguments, settings="", env=None):
         self.folder = Path(folder)
@@ -40,16 +42,18 @@ class Server:
         (self.folder / "wakeline.toml").write_text(settings)
         self.arguments = list(map(str, arguments))
         self.env = {**os.environ, "HOME": str(self.folder), **(env or {})}
-        self.port = 0
+        self.port = self.grpc_port = 0
         self.process = None
         self.http = httpx.Client(timeout=60, trust_env=False)
 
     def start(self):
         command = [sys.executable, "-m", "wakeline", "serve", "--port", str(self.port), *self.arguments]
+        command += ["--grpc-port", str(self.grpc_port), "--config", "wakeline.toml"]
         with (self.folder / "server.log").open("wb") as log:
             self.process = subprocess.Popen(command, cwd=self.folder, env=self.env, stderr=log)
         self.url = eventually(self._announced_url)
         self.port = int(self.url.rpartition(":")[2])
+        self.grpc_port = int(re.search(r"gRPC endpoint: \S+:(\d+)", self.log)[1])
         self.http.base_url = self.url
         return self
 
@@ -87,6 +91,14 @@ class Server:
 
     def send_protobuf(self, body, path="/v1/traces"):
         return self.http.post(path, content=body, headers={"content-type": "application/x-protobuf"})
+
+
+@contextmanager
+def grpc_exporter(port):
+    """A function that sends one serialised request of spans."""
+    options = [("grpc.enable_http_proxy", 0), ("grpc.max_reconnect_backoff_ms", 200)]
+    with grpc.insecure_channel(f"127.0.0.1:{port}", options) as channel:
+        yield channel.unary_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")
 
 
 def postgres_programs():

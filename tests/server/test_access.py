@@ -136,6 +136,8 @@ def test_secrets_are_never_stored_and_shapes_raise_the_same_alarms(tmp_path):
         trace = server.http.get(f"/api/traces/{traffic.trace_id(1).hex()}").json()
 
     assert [alarm["where"] for alarm in masked["alarms"]] == ["fetch_profile"]
+    for alarm in (*masked["alarms"], *shaped["alarms"]):
+        del alarm["bad"]["lines"], alarm["good"]["lines"]  # they quote a short answer, or its digest
     assert shaped == masked
     assert trace["scorecard"] is None
     assert {"customer": "<number>"} in [

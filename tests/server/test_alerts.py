@@ -1,6 +1,7 @@
 import base64
 import hmac
 import signal
+import time
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,8 +9,11 @@ from msgspec.structs import replace
 
 from tests.server import traffic
 from tests.server.running import Server, WebhookReceiver, eventually
+from wakeline.production.engine.stream import Engine
+from wakeline.production.results.incidents import incidents_of
 from wakeline.production.results.monitor import Alarm, Effect
-from wakeline.server.alerts.announcements import Announcer
+from wakeline.production.settings import MonitorSettings
+from wakeline.server.alerts.incidents import IncidentBook
 
 SETTINGS = """
 [monitor]
@@ -79,25 +83,39 @@ def test_accepting_ends_the_alarm_and_a_dead_webhook_holds_up_no_other(tmp_path,
     assert (status["status"], [alarm["state"] for alarm in status["alarms"]]) == ("ok", ["accepted"])
 
 
-def test_a_change_that_does_not_last_is_not_told():
-    announcer = Announcer(None, settle_seconds=5)
-    assert announcer.foreseen([ALARM], 0, 100, now=0) == []
-    assert announcer.foreseen([], 0, 100, now=3) == []
-    assert announcer.foreseen([ALARM], 0, 100, now=6) == []
-    assert announcer.foreseen([ALARM], 0, 100, now=11) == [ALARM]
+def result_with(changes, closed, traces):
+    """One signal that went into alarm and out of it `changes` times."""
+    alarms = [
+        replace(
+            ALARM,
+            id=n + 1,
+            at_trace=n + 1,
+            **({"state": "resolved", "ended_trace": n + 1} if n + 1 < changes else {}),
+        )
+        for n in range(0, changes, 2)
+    ]
+    blank = Engine(MonitorSettings()).result()
+    return replace(
+        blank, alarms=alarms, incidents=incidents_of(alarms), traces=traces, open_traces=traces - closed
+    )
+
+
+def test_a_change_that_does_not_last_is_not_told(monkeypatch):
+    book, told = IncidentBook(b"", b"", settle_seconds=5), []
+    for now, changes in [(0, 1), (3, 0), (6, 1), (11, 1)]:
+        monkeypatch.setattr(time, "monotonic", lambda now=now: now)
+        told.append(len(book.update(result_with(changes, 0, 100))))
+    assert told == [0, 0, 0, 1]
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), max_size=20))
-def test_alarms_and_recoveries_take_turns_whatever_open_traces_suggest(steps):
-    def changes(first, count):
-        return [replace(ALARM, state="resolved" if n % 2 else "active") for n in range(first, first + count)]
-
-    told, real, stored = [], 0, None
+def test_every_alarm_that_is_told_is_ended_whatever_open_traces_suggest(steps):
+    standing, real, stored = set(), 0, b""
     for step, (closed, foreseen) in enumerate([*steps, *[(0, 0)] * 4]):
-        announcer = Announcer(stored, settle_seconds=0)
-        told += announcer.confirmed(changes(real, closed))
-        real += closed
-        told += announcer.foreseen(changes(real, foreseen), step * 150, step * 150 + 100, now=step)
-        stored = announcer.dump()
-    assert [alarm.state for alarm in told] == [alarm.state for alarm in changes(0, len(told))]
-    assert len(told) % 2 == real % 2
+        book, real = IncidentBook(stored, b"", settle_seconds=0), real + closed
+        for notice in book.update(result_with(real + foreseen, step * 150, step * 150 + 100)):
+            assert (notice.incident.id in standing) == (notice.alarm.state == "resolved")
+            standing ^= {notice.incident.id}
+            assert len(standing) <= 1
+        stored = book.dump()
+    assert len(standing) == real % 2

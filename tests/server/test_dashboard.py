@@ -1,4 +1,6 @@
 import http.server
+import re
+import signal
 import subprocess
 import threading
 from base64 import b64encode
@@ -33,6 +35,7 @@ def test_the_empty_page_shows_a_command_that_works_and_then_fills_in(tmp_path, p
             "services": {},
         }
         page.goto(server.url)
+        page.locator("#first-event").select_text()
         command = page.locator("#first-event").inner_text()
         subprocess.run(
             command, shell=True, check=True, capture_output=True, env=server.env | {"no_proxy": "*"}
@@ -51,7 +54,7 @@ def test_the_empty_page_shows_a_command_that_works_and_then_fills_in(tmp_path, p
         assert page.locator("img").count() == 0
 
 
-def test_from_an_alarm_to_a_scorecard_and_a_new_baseline_with_a_token(tmp_path, page):
+def test_an_incident_is_handled_on_a_phone_with_a_token(tmp_path, page):
     with Server(tmp_path, "--baseline-size", 300, "--token", "open-sesame") as server:
         server.http.auth = ("", "open-sesame")
         server.send_protobuf(traffic.export(range(300)).SerializeToString())
@@ -66,17 +69,55 @@ def test_from_an_alarm_to_a_scorecard_and_a_new_baseline_with_a_token(tmp_path, 
         expect(page.locator(".alarm .chart").first).to_contain_text("onset")
         assert sideways_overflow(page) == 0
 
-        page.locator(".alarm a[href^='/traces/']").first.click()
-        expect(page.get_by_text("duplicate_step").first).to_be_visible()
+        expect(page).to_have_title(re.compile("^⚠ 1 incident"))
+
+        page.locator(".examples .bad a").click()
+        expect(page.locator(".marked[open] mark").first).to_contain_text("gen_ai.tool.call.result")
         expect(page.locator(".waterfall summary")).to_have_count(5)
         assert sideways_overflow(page) == 0
+        page.get_by_role("link", name="The process scorecard").click()
+        expect(page.get_by_text("duplicate_step").first).to_be_visible()
 
-        page.go_back()
+        page.get_by_role("link", name="Dashboard").click()
         page.on("dialog", lambda dialog: dialog.accept())
-        page.get_by_role("button", name="Accept as the new baseline").click()
-        expect(page.locator(".alarm .badge")).to_have_text("accepted")
-        assert server.status()["status"] == "ok"
+        for button, shown in [
+            ("Acknowledge", "Acknowledged at"),
+            ("Silence for an hour", "Silenced until"),
+            ("Accept as the new normal", "It said at the time"),
+            ("Undo the accept", "End the silence"),
+        ]:
+            page.get_by_role("button", name=button).click()
+            expect(page.locator(".alarm")).to_contain_text(shown)
+            assert server.status()["status"] == ("ok" if button.startswith("Accept") else "alarm")
+
+        page.get_by_role("link", name="Search traces").click()
+        page.get_by_label("Tool").fill("no_such_tool")
+        page.get_by_role("button", name="Search").click()
+        expect(page.get_by_text("No trace matches")).to_be_visible()
         page.goto("about:blank")
+
+
+def test_the_page_never_shows_a_stale_status_as_live(tmp_path, browser):
+    with Server(tmp_path, "--baseline-size", 300) as server, browser.new_page() as page:
+        server.send_events(traffic.rows(range(400)))
+        server.caught_up()
+        page.set_viewport_size({"width": 1200, "height": 3000})
+        page.goto(server.url)
+        chart = page.locator(".chart[data-drawn]").first
+        chart.evaluate("chart => Plotly.relayout(chart, {'xaxis.range': [100, 200]})")
+        page.evaluate("getSelection().selectAllChildren(document.querySelector('#results h2'))")
+        server.send_events(traffic.rows(range(400, 450)))
+        expect(page.locator("#paused")).to_be_visible()
+
+        server.send_events(traffic.rows(range(450, 700), partial=0.6))
+        expect(page.locator("[data-rule=silent_degradation]")).to_have_attribute("data-status", "alarm")
+        scores = page.get_by_role("img", name="The dimension scores over time")
+        assert scores.evaluate("chart => chart.layout.xaxis.range") == [100, 200]
+
+        server.process.send_signal(signal.SIGSTOP)
+        expect(page.get_by_role("alert")).to_contain_text("This page is out of date")
+        server.process.send_signal(signal.SIGCONT)
+        expect(page.get_by_role("alert")).to_be_hidden()
 
 
 def test_a_page_of_another_origin_can_neither_read_nor_write(server, browser, tmp_path):

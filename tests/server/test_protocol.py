@@ -79,9 +79,11 @@ def test_bad_protobuf_records_are_rejected_alone(server):
     spans[3].attributes.add(key="wakeline.quality").value.double_value = 87
     reply = server.send_protobuf(request.SerializeToString().replace(b"not-utf8", b"\xff" * 8))
     partial = ExportTraceServiceResponse.FromString(reply.content).partial_success
-    assert (reply.status_code, partial.rejected_spans) == (200, 4)
-    assert "quality is not between 0 and 1" in partial.error_message
-    assert server.status(service="bad-protobuf")["spans"] == 6
+    assert (reply.status_code, partial.rejected_spans) == (200, 3)
+    assert "it has no trace id" in partial.error_message
+    status = server.caught_up(service="bad-protobuf")
+    assert status["spans"] == 7
+    assert "wakeline.quality is not between 0 and 1, and was left out" in status["notes"][0]
 
 
 def test_bad_json_records_are_rejected_alone(server):

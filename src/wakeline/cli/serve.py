@@ -4,13 +4,26 @@ from typer import Option
 
 from wakeline.cli.options import Config
 
-_PACKAGES = ("starlette", "uvicorn", "sqlalchemy", "alembic", "httpx", "prometheus_client", "opentelemetry")
+_PACKAGES = (
+    "starlette",
+    "uvicorn",
+    "sqlalchemy",
+    "alembic",
+    "httpx",
+    "prometheus_client",
+    "opentelemetry",
+    "grpc",
+)
 
 
 def command(
     *,
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="Default: 4318. 0 picks a free port.")
+    ] = None,
+    grpc_port: Annotated[
+        int | None,
+        Option(min=0, max=65535, metavar="N", help="For OTLP over gRPC. Default: 4317, if it is free."),
     ] = None,
     store: Annotated[
         str | None,
@@ -29,7 +42,9 @@ def command(
     ] = None,
     webhook: Annotated[
         list[str] | None,
-        Option(metavar="URL", envvar="WAKELINE_WEBHOOK", help="Post alarms and recoveries here. Repeatable."),
+        Option(
+            metavar="URL", envvar="WAKELINE_WEBHOOK", help="Post incidents and their ends here. Repeatable."
+        ),
     ] = None,
     webhook_secret: Annotated[
         str | None, Option(metavar="TEXT", envvar="WAKELINE_WEBHOOK_SECRET", help="Signs the webhooks.")
@@ -63,12 +78,17 @@ def command(
             metavar="N", help="A trace closes after this many other events of its service. Default: 5,000."
         ),
     ] = None,
+    max_silence_seconds: Annotated[
+        float | None,
+        Option(metavar="S", help="Raise an alarm when traffic pauses for longer. Default: learned."),
+    ] = None,
     config: Config = None,
 ) -> None:
     """Receive OpenTelemetry traffic, monitor it, and show a dashboard.
 
-    Point an OTLP/HTTP exporter at the server, or post flat events as JSON Lines to `/v1/events`.
-    What it acknowledges is on disk. Each `service.name` is monitored by itself.
+    Point an OTLP exporter at the server, over HTTP or gRPC,
+    or post flat events as JSON Lines to `/v1/events`.
+    What it acknowledges is on disk. Each service and environment is monitored by itself.
 
     ```
     wakeline serve
@@ -89,6 +109,7 @@ def command(
         config,
         host=host,
         port=port,
+        grpc_port=grpc_port,
         store=store,
         webhooks=webhook or None,
         payloads=payloads,
@@ -102,5 +123,6 @@ def command(
         baseline_size=baseline_size,
         false_alarm_rate=false_alarm_rate,
         lateness_events=lateness_events,
+        max_silence_seconds=max_silence_seconds,
     )
     serve(settings, monitoring, score_settings(config, None), Secrets(token, webhook_secret or None))

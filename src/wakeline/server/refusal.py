@@ -25,6 +25,10 @@ class Refusal(Exception):
         return Response(msgspec.json.encode({"message": str(self)}), self.status, headers, JSON)
 
 
+def json_response(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type=JSON)
+
+
 def media_type(headers: Headers) -> str:
     named = headers.get("content-type", "").partition(";")[0].strip().lower()
     return PROTOBUF if named == "application/protobuf" else named

@@ -1,5 +1,6 @@
 """Putting the server together, starting it and stopping it."""
 
+import asyncio
 import gc
 import logging
 import signal
@@ -14,10 +15,12 @@ import uvicorn
 from wakeline.api.monitor import load_baseline
 from wakeline.core.errors import WakelineError, describe
 from wakeline.process.settings import ScoreSettings
+from wakeline.production.model.observation import UNNAMED_SERVICE
 from wakeline.production.settings import MonitorSettings
 from wakeline.server.alerts.webhooks import Courier, check_url, destination_of, signing_key
 from wakeline.server.evaluation.evaluator import Evaluator
 from wakeline.server.evaluation.watch import Engines
+from wakeline.server.ingest.grpc import GrpcReceiver
 from wakeline.server.ingest.intake import Intake
 from wakeline.server.ingest.receiver import Receiver
 from wakeline.server.ingest.writer import Writer
@@ -26,6 +29,7 @@ from wakeline.server.store import outbox, records
 from wakeline.server.store.database import Database
 from wakeline.server.store.opening import open_store
 from wakeline.server.web.auth import Auth, is_loopback
+from wakeline.server.web.connections import Connection
 from wakeline.server.web.dashboard import Dashboard
 from wakeline.server.web.metrics import Counters, StoreGauges
 from wakeline.server.web.routes import Api, application
@@ -75,6 +79,7 @@ class Worker:
 
 
 _DEFAULT_STORE = "wakeline.db"
+_GRPC_PORT = 4317
 _DAY = 86_400
 _EXPIRED_AT_ONCE = 10
 _SHUTDOWN_SECONDS = 10
@@ -90,7 +95,7 @@ def serve(
     _check(settings, monitoring, secrets)
     key = signing_key(secrets.webhook_secret) if secrets.webhook_secret else None
     engines = Engines(monitoring, load_baseline(monitoring))
-    blank = engines.new().result()
+    blank = engines.new(UNNAMED_SERVICE).result()
     _start_logging()
     with _listen(settings.host, settings.port) as listener:
         database, counters = (
@@ -101,15 +106,22 @@ def serve(
         board, writer = Board(database, blank, evaluator.failures), Writer(database)
         counters.registry.register(StoreGauges(database, board, lambda: evaluator.leading))
         traces = Traces(database, scoring)
+        receiver = Receiver(Intake(monitoring, settings.payloads), writer, counters)
         app = application(
-            Receiver(Intake(monitoring, settings.payloads), writer, counters),
-            Api(board, traces, writer, counters),
+            receiver,
+            Api(database, board, traces, writer, counters),
             Dashboard(database, board, traces, guarded=secrets.token is not None),
         )
         couriers = [Courier(database, url, key, counters) for url in dict.fromkeys(settings.webhooks)]
         workers = _workers(database, evaluator, couriers, settings)
-        _announce(listener, database, unsigned=bool(couriers) and key is None)
-        _run(Auth(app, secrets.token), listener, workers, database)
+        _log.info("Store: %s", database.name)
+        if couriers and key is None:
+            _log.warning("Webhooks go out unsigned. Set WAKELINE_WEBHOOK_SECRET to sign them.")
+        server = _http_server(Auth(app, secrets.token))
+        exports = partial(GrpcReceiver, receiver, secrets.token)
+        with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
+            runner.run(_run(server, listener, exports, workers, settings))
+        _stop(workers, database)
 
 
 def _check(settings: ServeSettings, monitoring: MonitorSettings, secrets: Secrets) -> None:
@@ -149,15 +161,6 @@ def _start_logging() -> None:
     _log.setLevel(logging.INFO)
 
 
-def _announce(listener: socket.socket, database: Database, *, unsigned: bool) -> None:
-    host, port = listener.getsockname()[:2]
-    address = f"[{host}]" if ":" in host else host
-    _log.info("Dashboard and OTLP/HTTP endpoint: http://%s:%s", address, port)
-    _log.info("Store: %s", database.name)
-    if unsigned:
-        _log.warning("Webhooks go out unsigned. Set WAKELINE_WEBHOOK_SECRET to sign them.")
-
-
 def _workers(
     database: Database, evaluator: Evaluator, couriers: list[Courier], settings: ServeSettings
 ) -> list[Worker]:
@@ -179,9 +182,10 @@ def _workers(
     ]
 
 
-def _run(app: Auth, listener: socket.socket, workers: list[Worker], database: Database) -> None:
+def _http_server(app: Auth) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
+        http=Connection,
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -194,12 +198,40 @@ def _run(app: Auth, listener: socket.socket, workers: list[Worker], database: Da
     # Uvicorn raises the signal again when it has stopped. Being told to stop is no failure.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
+    return server
+
+
+async def _run(
+    server: uvicorn.Server,
+    listener: socket.socket,
+    exports: Callable[[], GrpcReceiver],
+    workers: list[Worker],
+    settings: ServeSettings,
+) -> None:
+    (host, port), grpc = listener.getsockname()[:2], exports()
+    address, wanted = f"[{host}]" if ":" in host else host, settings.grpc_port
+    try:
+        usual = _GRPC_PORT if settings.port else 0
+        _log.info(
+            "OTLP/gRPC endpoint: %s:%s",
+            address,
+            await grpc.start(address, usual if wanted is None else wanted),
+        )
+    except WakelineError as error:
+        if wanted is not None:
+            raise
+        _log.warning("%s Until then, only HTTP is served.", error)
+    _log.info("Dashboard and OTLP/HTTP endpoint: http://%s:%s", address, port)
     # A request makes tens of thousands of short-lived objects, and next to no cycles.
     gc.freeze()
     gc.set_threshold(50_000, 10, 10)
     for worker in workers:
         worker.start()
-    server.run([listener])
+    await server.serve([listener])
+    await grpc.stop(_SHUTDOWN_SECONDS)
+
+
+def _stop(workers: list[Worker], database: Database) -> None:
     for worker in workers:
         worker.stop()
     deadline = time.monotonic() + _SHUTDOWN_SECONDS

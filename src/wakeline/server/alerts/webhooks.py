@@ -3,18 +3,28 @@
 import base64
 import hashlib
 import hmac
+import html
 import logging
 import time
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 import httpx
+import msgspec
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.version import VERSION
+from wakeline.production.results.monitor import Alarm
+from wakeline.server.alerts.incidents import Notice
+from wakeline.server.ingest.identity import digest
 from wakeline.server.store import outbox
 from wakeline.server.store.database import Database
 from wakeline.server.web.auth import is_loopback
 from wakeline.server.web.metrics import Counters
 
+_EVENTS = {"active": "alarm", "resolved": "recovery", "accepted": "accepted"}
 _TIMEOUT_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 600
 # With the longest pause, about a week.
@@ -43,6 +53,38 @@ def signing_key(secret: str) -> bytes:
         return base64.b64decode(secret.removeprefix("whsec_") + "==")
     except ValueError as error:
         raise WakelineError("A webhook secret that starts with whsec_ must go on in base64.") from error
+
+
+def messages(
+    service: str, notice: Notice, destinations: Sequence[str], dashboard: str | None
+) -> list[outbox.Message]:
+    """Slack shows the body's `text`, and programs read the rest."""
+    subject, identifier = digest(service.encode(), notice.subject.encode()), f"msg_{uuid.uuid4().hex}"
+    link = dashboard and f"{dashboard.rstrip('/')}/?{urlencode({'service': service})}"
+    body = {
+        # Slack reads & < > as mentions and links, and the rest of its markup unless told not to.
+        "text": html.escape(_sentence(service, notice.alarm), quote=False)
+        + (f"\n<{link}|Dashboard>" if link else ""),
+        "mrkdwn": False,
+        "schema": "wakeline.alert/1",
+        "id": identifier,
+        "event": _EVENTS[notice.alarm.state],
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "service": service,
+        "subject": subject,
+        "url": link,
+        "alarm": notice.alarm,
+        "incident": notice.incident,
+    }
+    return [outbox.Message(identifier, place, subject, msgspec.json.encode(body)) for place in destinations]
+
+
+def _sentence(service: str, alarm: Alarm) -> str:
+    cohort = f", cohort {alarm.cohort}" if alarm.cohort else ""
+    what = f"{alarm.rule} in {service} ({alarm.where}{cohort})"
+    if alarm.state == "active":
+        return f"Alarm: {what}. {alarm.message} {alarm.advice}"
+    return f"Recovered: {what}." if alarm.state == "resolved" else f"Accepted as the new baseline: {what}."
 
 
 class Courier:
@@ -107,6 +149,6 @@ class Courier:
             "webhook-timestamp": now,
         }
         if self._key is not None:
-            digest = hmac.digest(self._key, f"{message.id}.{now}.".encode() + message.body, "sha256")
-            headers["webhook-signature"] = f"v1,{base64.b64encode(digest).decode()}"
+            signature = hmac.digest(self._key, f"{message.id}.{now}.".encode() + message.body, "sha256")
+            headers["webhook-signature"] = f"v1,{base64.b64encode(signature).decode()}"
         return headers

@@ -7,7 +7,7 @@ import io
 import re
 import zlib
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
@@ -20,7 +20,9 @@ from wakeline.server.refusal import PROTOBUF, Refusal
 
 LARGEST_BODY = 64 << 20
 _ALL_BODIES = 2 * LARGEST_BODY
-_STALLED_SECONDS = 30
+STALLED_SECONDS = 30
+_ENCODINGS = {"": "", "identity": "", "gzip": "gzip", "x-gzip": "gzip", "deflate": "deflate"}
+_PIECE = 1 << 20
 _TOO_LARGE = f"The body is larger than {LARGEST_BODY >> 20} MiB after decompression. Send smaller batches."
 
 
@@ -33,18 +35,28 @@ class Bodies:
     @asynccontextmanager
     async def read(self, request: Request) -> AsyncIterator[bytes]:
         """The decompressed body, which counts against the limit until the block ends."""
-        compressed = _is_gzip(request)
+        encoding = _encoding(request)
         body, taken = io.BytesIO(), 0
         try:
             async for chunk in _chunks(request):
                 taken += self._take(len(chunk))
                 body.write(chunk)
             content = body.getvalue()
-            if compressed:
-                size = await asyncio.to_thread(_inflated_size, content)
+            if encoding:
+                # Measured first without keeping the output, so that a bomb costs no memory.
+                size = await asyncio.to_thread(sum, map(len, _inflated(content, encoding)))
                 taken += self._take(max(size - len(content), 0))
-                content = await asyncio.to_thread(_inflate, content)
+                content = await asyncio.to_thread(b"".join, _inflated(content, encoding))
             yield content
+        finally:
+            self._held -= taken
+
+    @contextmanager
+    def holding(self, body: bytes) -> Iterator[None]:
+        """Count a body that was read elsewhere."""
+        taken = self._take(len(body))
+        try:
+            yield
         finally:
             self._held -= taken
 
@@ -55,11 +67,11 @@ class Bodies:
         return size
 
 
-def _is_gzip(request: Request) -> bool:
-    encoding = request.headers.get("content-encoding", "").strip().lower()
-    if encoding not in ("", "identity", "gzip", "x-gzip"):
-        raise Refusal(415, "Content-Encoding must be gzip, or absent.")
-    return encoding.endswith("gzip")
+def _encoding(request: Request) -> str:
+    named = request.headers.get("content-encoding", "").strip().lower()
+    if named not in _ENCODINGS:
+        raise Refusal(415, "Content-Encoding must be gzip, deflate, or absent.")
+    return _ENCODINGS[named]
 
 
 async def _chunks(request: Request) -> AsyncIterator[bytes]:
@@ -67,7 +79,7 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
         raise Refusal(413, _TOO_LARGE)
     stream, size = request.stream(), 0
     try:
-        while chunk := await asyncio.wait_for(anext(stream, b""), _STALLED_SECONDS):
+        while chunk := await asyncio.wait_for(anext(stream, b""), STALLED_SECONDS):
             if (size := size + len(chunk)) > LARGEST_BODY:
                 raise Refusal(413, _TOO_LARGE)
             yield chunk
@@ -75,28 +87,35 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
         raise Refusal(408, "The body stopped arriving.") from error
 
 
-def _inflated_size(content: bytes) -> int:
-    """Measured without keeping the output, so that a bomb costs no memory."""
+def _inflated(content: bytes, encoding: str) -> Iterator[bytes]:
     size = 0
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
-            while chunk := stream.read(1 << 20):
-                if (size := size + len(chunk)) > LARGEST_BODY:
-                    raise Refusal(413, _TOO_LARGE)
+        for piece in _gunzipped(content) if encoding == "gzip" else _undeflated(content):
+            if (size := size + len(piece)) > LARGEST_BODY:
+                raise Refusal(413, _TOO_LARGE)
+            yield piece
     except (OSError, EOFError, zlib.error) as error:
-        raise Refusal(400, f"Content-Encoding is gzip, but the body is not: {error}.") from error
-    return size
+        raise Refusal(400, f"Content-Encoding is {encoding}, but the body is not: {error}.") from error
 
 
-def _inflate(content: bytes) -> bytes:
-    # `gzip.decompress` takes quadratic time on a body of many small members.
+def _gunzipped(content: bytes) -> Iterator[bytes]:
     with gzip.GzipFile(fileobj=io.BytesIO(content)) as stream:
-        return stream.read()
+        while piece := stream.read(_PIECE):
+            yield piece
+
+
+def _undeflated(content: bytes) -> Iterator[bytes]:
+    stream = zlib.decompressobj()
+    while not stream.eof:
+        if not (piece := stream.decompress(content, _PIECE)) and not stream.eof:
+            raise EOFError("it is cut off")
+        content = stream.unconsumed_tail
+        yield piece
 
 
 MOST_RECORDS = 500_000
-# Real OTLP JSON has about one in 30 bytes, so 2 million in the largest body.
-_MOST_JSON_CONTAINERS = 5_000_000
+# Real OTLP JSON has about one of each in 30 bytes, so 2 million in the largest body.
+_MOST_JSON_CONTAINERS, _MOST_JSON_COMMAS = 3_000_000, 6_000_000
 _ENVELOPES = {
     "spans": ("resourceSpans", "resource_spans", "batches"),
     "logs": ("resourceLogs", "resource_logs"),
@@ -110,21 +129,26 @@ _IDS = {
 
 
 def telemetry_of(body: bytes, media_type: str, signal: Signal) -> Telemetry:
-    if _is_too_dense(body, media_type):
-        raise Refusal(413, "The body holds too many records or values. Send smaller batches.")
+    refuse_dense(body, media_type)
     try:
         return otlp_protobuf.decode(body, signal) if media_type == PROTOBUF else _from_json(body, signal)
     except UnreadableError as error:
         raise Refusal(400, f"The body is {error}.") from error
 
 
-def _is_too_dense(body: bytes, media_type: str) -> bool:
-    """Within the size limit, millions of empty records would still take gigabytes to parse."""
+def refuse_dense(body: bytes, media_type: str) -> None:
+    """Within the size limit, millions of empty records or values would still take gigabytes to parse."""
     if len(body) < 2 * MOST_RECORDS:
-        return False
+        return
     if media_type == PROTOBUF:
-        return otlp_protobuf.has_more_records(body, MOST_RECORDS)
-    return body.count(b"{") + body.count(b"[") > _MOST_JSON_CONTAINERS
+        dense = otlp_protobuf.has_more_records(body, MOST_RECORDS)
+    else:
+        dense = (
+            body.count(b"{") + body.count(b"[") > _MOST_JSON_CONTAINERS
+            or body.count(b",") > _MOST_JSON_COMMAS
+        )
+    if dense:
+        raise Refusal(413, "The body holds too many records or values. Send smaller batches.")
 
 
 def _from_json(body: bytes, signal: Signal) -> Telemetry:

@@ -6,7 +6,6 @@ Each record is reduced for the monitor first and redacted second, so redaction c
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,24 +13,24 @@ from msgspec.structs import replace
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import excerpt
+from wakeline.core.prices import PriceList
 from wakeline.formats import json_values
 from wakeline.formats.losses import Losses
 from wakeline.formats.otlp import LogRecord, Span, Telemetry
 from wakeline.formats.text import utf8_chunks
+from wakeline.production.model import limits
 from wakeline.production.model.event import Event
-from wakeline.production.model.observation import Observation, observe
+from wakeline.production.model.observation import UNNAMED_SERVICE, Observation, observe, service_name
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.records import EventParser
-from wakeline.production.sources.telemetry import log_events, span_events
+from wakeline.production.sources.telemetry import Sender, TelemetryReader
 from wakeline.production.sources.values import Spelling
-from wakeline.server.ingest.body import MOST_RECORDS
+from wakeline.server.ingest.body import MOST_RECORDS, refuse_dense
 from wakeline.server.ingest.identity import digest, identified, request_identity
 from wakeline.server.ingest.redaction import REDACTIONS, mask_text, masked, redacted
-from wakeline.server.refusal import Refusal
+from wakeline.server.refusal import JSON, Refusal
 from wakeline.server.store.records import Delivery, Kind, Record, record_key
 
-UNNAMED_SERVICE = "unknown_service"  # as OpenTelemetry's SDKs say
-_LONGEST_SERVICE = 250
 _REASONS_KEPT = 10
 _LONGEST_REASON = 240
 # Unpacking these would pass by the limit on a body's size.
@@ -87,7 +86,8 @@ class Parcel:
 
 class _Row(NamedTuple):
     line: int
-    service: str
+    service: str | None
+    environment: str | None
     trace: str
     timed: bool
     events: bytes
@@ -103,26 +103,42 @@ class Intake:
         self._keeps_events = bool(settings.scorers)
         self._shape_only = payloads == "shape"
         self._redact = REDACTIONS[payloads]
+        self._prices = PriceList(settings.prices)
+        self._homes: dict[int, str] = {}  # the service of recent traces and responses, by their digests
 
     def of_telemetry(self, telemetry: Telemetry, kind: Kind, body: bytes) -> Parcel:
-        parcel, parser = Parcel(kind), EventParser(None, self._spelling)
+        parcel, reader = Parcel(kind), TelemetryReader(EventParser(None, self._spelling), self._prices)
         resources: dict[int, tuple[str, dict[str, Any]]] = {}
         for record, identity in identified(telemetry, body):
             try:
                 if (sender := resources.get(id(record.resource))) is None:
                     sender = resources[id(record.resource)] = _sender(record), self._redact(record.resource)
-                stored = self._otel_record(record, identity, sender[1], parser)
-                parcel.records.setdefault(sender[0], []).append(stored)
+                seen = [self._observed(event, record.trace_id) for event in reader.events(record)]
+                stored = self._otel_record(record, identity, sender[1], seen)
+                parcel.records.setdefault(self._home(seen, sender[0]), []).append(stored)
             except (WakelineError, RecursionError) as error:
                 parcel.reject(_sender(record), f"record '{excerpt(record.name, 60)}': {error}")
         parcel.reject_unnamed(telemetry.rejected, UNNAMED_SERVICE)
+        self._homes = (
+            limits.trimmed(dict(self._homes), limits.LINKS)
+            if len(self._homes) > limits.LINKS
+            else self._homes
+        )
         return parcel
 
+    def _home(self, seen: list[Observation], sender: str) -> str:
+        """An evaluation belongs to the service that it judges, which may not be the one that sent it."""
+        if not seen or (details := seen[0].details) is None:
+            return sender
+        if details.rating:
+            return self._homes.get(details.response or 0) or self._homes.get(hash(seen[0].trace), sender)
+        if details.role in ("model", "agent"):
+            self._homes[hash(seen[0].trace)] = self._homes[details.response or hash(seen[0].trace)] = sender
+        return sender
+
     def _otel_record(
-        self, record: Span | LogRecord, identity: str, resource: dict[str, Any], parser: EventParser
+        self, record: Span | LogRecord, identity: str, resource: dict[str, Any], seen: list[Observation]
     ) -> Record:
-        events = span_events(record, parser) if isinstance(record, Span) else log_events(record, parser)
-        seen = [self._observed(event, record.trace_id) for event in events]
         trace = (seen and seen[0].trace) or record.trace_id
         if trace != record.trace_id:  # `wakeline.trace` joins several traces into one
             identity = digest(record.trace_id.encode()) + identity
@@ -143,30 +159,36 @@ class Intake:
         request = request_identity(body, f"{service}\n{idempotency_key}", contents, marked=marked)
         for row in rows:
             record = Record(record_key(row.trace, f"{request}{row.line:x}"), row.events, row.payload)
-            parcel.records.setdefault(_service(row.service or service), []).append(record)
-        parcel.reject_unnamed(problems, _service(service))
+            parcel.records.setdefault(service_name(row.service or service, row.environment), []).append(
+                record
+            )
+        parcel.reject_unnamed(problems, service_name(service, None))
         return parcel
 
     def _row(self, number: int, line: bytes, parser: EventParser) -> _Row:
         row = json_values.decode(line, object)
         if not isinstance(row, dict):
             raise WakelineError("not a JSON object")
-        seen = self._observed(parser.parse(row), None)
-        trace, service = seen.trace or "", str(row.get("service.name") or row.get("service") or "")
+        seen = self._observed(event := parser.parse(row), None)
+        trace = seen.trace or ""
         payload = _encode((trace, self._shape_only, self._redact(row)))
-        return _Row(number, service, trace, seen.time is not None, _encode([seen]), payload)
+        return _Row(
+            number, event.service, event.environment, trace, seen.time is not None, _encode([seen]), payload
+        )
 
     def _observed(self, event: Event, otel_trace: str | None) -> Observation:
         """What the monitor reads, with no secret in the names and labels that it keeps."""
-        seen = observe(event)
+        seen = observe(event, keep=self._keeps_events)
         if seen.trace and seen.trace != otel_trace and mask_text(seen.trace) != seen.trace:
             seen.trace = digest(seen.trace.encode())
         if seen.call:
             seen.call.filled = mask_text(seen.call.filled)
+        for call in (seen.details and seen.details.calls) or ():
+            call.filled = mask_text(call.filled)
         if seen.output and seen.output.label and self._shape_only:
             seen.output = replace(seen.output, label=f"#{seen.output.key:016x}"[:7])
         if self._keeps_events:
-            seen.event = msgspec.convert(masked(msgspec.to_builtins(event)), Event)
+            seen.event = msgspec.convert(masked(msgspec.to_builtins(seen.event)), Event)
         return seen
 
 
@@ -174,6 +196,7 @@ def _lines(body: bytes) -> Iterator[tuple[int, bytes]]:
     if body.startswith(_COMPRESSED):
         raise Refusal(400, "The body is compressed. Use gzip, and say so with 'Content-Encoding: gzip'.")
     text = b"".join(utf8_chunks(io.BytesIO(body), Losses()))
+    refuse_dense(text, JSON)
     if text.count(b"\n") > MOST_RECORDS:
         raise Refusal(413, f"The body has more than {MOST_RECORDS:,} lines. Send smaller batches.")
     for number, line in enumerate(_whole_document(text) or text.split(b"\n"), 1):
@@ -194,9 +217,5 @@ def _whole_document(text: bytes) -> list[bytes] | None:
 
 
 def _sender(record: Span | LogRecord) -> str:
-    return _service(str(record.resource.get("service.name") or ""))
-
-
-@lru_cache(1024)
-def _service(name: str) -> str:
-    return excerpt(name, _LONGEST_SERVICE) or UNNAMED_SERVICE
+    sender = Sender(record.resource)
+    return service_name(sender.service, sender.environment)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from wakeline.core.masking import MASK, mask_secrets, names_a_secret
-from wakeline.formats.genai import parsed
+from wakeline.formats.genai_calls import bounded
 from wakeline.formats.otlp import LogRecord, Span, SpanEvent
 
 Redact = Callable[[Any], Any]
@@ -68,7 +68,7 @@ def _could_be_secret(name: str, value: Any) -> bool:
 
 def shape(value: Any) -> Any:
     """A JSON value's field names, lists and nulls, with each text and number replaced by its type."""
-    match parsed(value):
+    match bounded(value):
         case dict() as fields:
             return {
                 mask_text(name): masked(item) if name in _STRUCTURE else shape(item)
@@ -94,6 +94,7 @@ def redacted(record: Span | LogRecord, redact: Redact, resource: dict[str, Any])
     return replace(
         record,
         name=name,
+        scope=mask_text(record.scope),
         attributes=attributes,
         resource=resource,
         status_message=record.status_message and str(redact(record.status_message)),

@@ -21,6 +21,7 @@ class Checkpoint(NamedTuple):
     settled: bool  # whether nothing is left to do until more arrives
     announced: bytes
     result: bytes
+    due: float | None = None  # when the service needs attention, even if nothing arrives
 
 
 class Snapshot(NamedTuple):
@@ -46,6 +47,7 @@ class Progress(NamedTuple):
     evaluated: int
     settled: bool
     waiting_since: float | None  # when the oldest batch that is not evaluated was stored
+    due: float | None
 
 
 def progress(database: Database) -> list[Progress]:
@@ -58,7 +60,7 @@ def progress(database: Database) -> list[Progress]:
         .order_by(batches.c.number)
         .limit(1)
     )
-    query = select(services, *reached, oldest.scalar_subquery()).outerjoin(
+    query = select(services, *reached, oldest.scalar_subquery(), checkpoints.c.due).outerjoin(
         checkpoints, checkpoints.c.service == services.c.name
     )
     with database.reading() as connection:

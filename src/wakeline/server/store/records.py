@@ -4,17 +4,20 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import starmap
 from typing import Literal, NamedTuple
 
 import msgspec
 import zstandard
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Column, ColumnElement, Connection, delete, func, insert, select, update
 
 from wakeline.server.store.database import Database
 from wakeline.server.store.tables import batches, head, keys, rejections, services, snapshots
 
-# `accept` has no records. It marks the place in the stream where a user accepted a change.
-Kind = Literal["spans", "logs", "events", "accept"]
+# An `action` has no records, and marks a place in the stream. Version 1 wrote `accept` for a whole new
+# baseline.
+Kind = Literal["spans", "logs", "events", "action", "accept"]
+
 # Bounds on a stored batch, which is read back whole.
 _MOST_RECORDS, _MOST_BYTES = 1000, 4 << 20
 _MOST_BATCHES_OF_A_TRACE = 2000
@@ -37,6 +40,7 @@ class Delivery(NamedTuple):
     records: Sequence[Record] = ()
     rejected: int = 0
     reason: str = ""  # of the first that was rejected
+    action: bytes = b""  # JSON
 
 
 class Batch(NamedTuple):
@@ -46,6 +50,8 @@ class Batch(NamedTuple):
     kind: Kind
     size: int
     content: bytes  # a JSON array of the records' events, or of their payloads
+    stored: float
+    service: str
 
 
 def record_key(trace: str, identity: str) -> str:
@@ -88,14 +94,14 @@ def _insert(database: Database, connection: Connection, number: int, part: Deliv
     records = part.records
     wanted = msgspec.json.encode([record.key for record in records]).decode()
     added = connection.execute(database.insert_keys, {"batch": number, "keys": wanted}).rowcount
-    if not added and part.kind != "accept":
+    if not added and not part.action:
         return 0
     if added < len(records):
         joined = select(func.aggregate_strings(keys.c.key, " ")).where(keys.c.batch == number)
         new = set(connection.execute(joined).scalar_one().split())
         records = [record for record in records if record.key in new]
     row = {"number": number, "service": part.service, "kind": part.kind, "stored": time.time(), "size": added}
-    row["events"] = _pack(record.events for record in records)
+    row["events"] = _pack([part.action] if part.action else (record.events for record in records))
     row["payloads"] = _pack(record.payload for record in records)
     connection.execute(insert(batches), row)
     _count(connection, part, number, added)
@@ -104,7 +110,7 @@ def _insert(database: Database, connection: Connection, number: int, part: Deliv
 
 def _count(connection: Connection, part: Delivery, number: int, added: int) -> None:
     now = time.time()
-    latest = {"last_batch": number, "last_seen": now}
+    latest = {"last_batch": number, **({} if part.action else {"last_seen": now})}
     counts = {kind: added if kind == part.kind else 0 for kind in ("spans", "logs", "events")}
     counts["received"] = added
     sums = {name: services.c[name] + count for name, count in counts.items()}
@@ -119,15 +125,31 @@ def _pack(items: Iterable[bytes]) -> bytes:
 
 def events_after(database: Database, service: str, number: int, limit: int) -> list[Batch]:
     """The next batches of a service. No batch with a lower number can appear later."""
-    query = (
-        select(batches.c.number, batches.c.kind, batches.c.size, batches.c.events)
-        .where(batches.c.service == service, batches.c.number > number)
-        .order_by(batches.c.number)
-        .limit(limit)
-    )
+    later = (batches.c.service == service) & (batches.c.number > number)
+    return _batches(database, batches.c.events, later, batches.c.number, limit)
+
+
+def events_before(
+    database: Database, service: str, number: int | None, oldest: float, limit: int
+) -> list[Batch]:
+    """The batches of records before `number`, the newest first, back to those stored at the time `oldest`."""
+    earlier = (batches.c.service == service) & (batches.c.size > 0) & (batches.c.stored >= oldest)
+    if number is not None:
+        earlier &= batches.c.number < number
+    return _batches(database, batches.c.events, earlier, batches.c.number.desc(), limit)
+
+
+def _batches(
+    database: Database,
+    content: Column[bytes],
+    where: ColumnElement[bool],
+    order: ColumnElement[int],
+    limit: int,
+) -> list[Batch]:
+    columns = (batches.c.number, batches.c.kind, batches.c.size, content, batches.c.stored, batches.c.service)
     with database.reading() as connection:
-        rows = connection.execute(query).all()
-    return [Batch(row.number, row.kind, row.size, zstandard.decompress(row.events)) for row in rows]
+        rows = connection.execute(select(*columns).where(where).order_by(order).limit(limit)).all()
+    return [batch._replace(content=zstandard.decompress(batch.content)) for batch in starmap(Batch, rows)]
 
 
 def payloads_near(database: Database, trace: str) -> Iterator[Batch]:
@@ -136,25 +158,8 @@ def payloads_near(database: Database, trace: str) -> Iterator[Batch]:
     holders = select(keys.c.batch).where(keys.c.key >= prefix, keys.c.key < prefix + "g").distinct()
     with database.reading() as connection:
         numbers = connection.scalars(holders.order_by(keys.c.batch).limit(_MOST_BATCHES_OF_A_TRACE)).all()
-        for number in numbers:
-            query = select(batches.c.kind, batches.c.size, batches.c.payloads).where(
-                batches.c.number == number
-            )
-            for row in connection.execute(query).all():
-                yield Batch(number, row.kind, row.size, zstandard.decompress(row.payloads))
-
-
-def latest_payloads(database: Database, service: str, limit: int) -> list[Batch]:
-    """The newest batches of a service, the newest first."""
-    query = (
-        select(batches.c.number, batches.c.kind, batches.c.size, batches.c.payloads)
-        .where(batches.c.service == service)
-        .order_by(batches.c.number.desc())
-        .limit(limit)
-    )
-    with database.reading() as connection:
-        rows = connection.execute(query).all()
-    return [Batch(row.number, row.kind, row.size, zstandard.decompress(row.payloads)) for row in rows]
+    for number in numbers:
+        yield from _batches(database, batches.c.payloads, batches.c.number == number, batches.c.number, 1)
 
 
 def expire(database: Database, before: float, limit: int) -> int:

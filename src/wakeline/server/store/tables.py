@@ -71,6 +71,7 @@ checkpoints = Table(
     Column("settled", Integer, nullable=False),
     Column("announced", LargeBinary, nullable=False),
     Column("result", LargeBinary, nullable=False),
+    Column("due", Double),
 )
 
 # A monitor's state is large, so it is saved less often than a checkpoint. The batches between are replayed.

@@ -54,9 +54,7 @@ class Auth:
             return Refusal(403, "Without a token, the server answers only to localhost and 127.0.0.1.")
         if _from_another_site(scope["method"], headers):
             return Refusal(403, "A page from another origin may not use this server.")
-        if self._token is None or scope["path"] == "/healthz":
-            return None
-        if hmac.compare_digest(_offered_token(headers), self._token.encode()):
+        if scope["path"] == "/healthz" or has_token(headers.get("authorization", ""), self._token):
             return None
         return Refusal(401, "Send 'Authorization: Bearer TOKEN'. In a browser, the token is the password.")
 
@@ -79,10 +77,14 @@ def _from_another_site(method: str, headers: Headers) -> bool:
     return site not in (None, "none") and not followed_link
 
 
-def _offered_token(headers: Headers) -> bytes:
-    scheme, _, value = headers.get("authorization", "").partition(" ")
+def has_token(authorization: str, token: str | None) -> bool:
+    return token is None or hmac.compare_digest(_offered_token(authorization), token.encode())
+
+
+def _offered_token(authorization: str) -> bytes:
+    scheme, _, value = authorization.partition(" ")
     if scheme.lower() == "bearer":
-        return value.strip().encode("latin-1")
+        return value.strip().encode("latin-1", errors="replace")
     try:
         return b64decode(value).partition(b":")[2] if scheme.lower() == "basic" else b""
     except ValueError:

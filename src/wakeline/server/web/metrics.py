@@ -10,11 +10,36 @@ from wakeline.server.store import outbox
 from wakeline.server.store.database import Database, StoreUnavailable
 from wakeline.server.web.status import Board, Service
 
-_PER_SERVICE: dict[str, tuple[str, Callable[[Service], float]]] = {
+_PER_SERVICE: dict[str, tuple[str, Callable[[Service], float | None]]] = {
     "spans_stored": ("Spans in the store.", lambda service: service.progress.spans),
     "traces_evaluated": ("Traces evaluated, open ones included.", lambda service: service.result.traces),
     "evaluation_lag_records": ("Records that wait to be evaluated.", lambda service: service.lag.records),
     "evaluation_lag_seconds": ("The age of the oldest of them.", lambda service: service.lag.seconds),
+    "error_rate": (
+        "The share of recent requests with an error.",
+        lambda service: service.result.recent.metrics.error_rate,
+    ),
+    "latency_seconds": (
+        "The mean latency of recent requests.",
+        lambda service: (mean := service.result.recent.metrics.latency_ms) and mean / 1000,
+    ),
+    "input_tokens": (
+        "The mean of recent requests.",
+        lambda service: service.result.recent.details.get("input_tokens"),
+    ),
+    "output_tokens": (
+        "The mean of recent requests.",
+        lambda service: service.result.recent.details.get("output_tokens"),
+    ),
+    "cost_dollars": (
+        "The mean of recent requests.",
+        lambda service: service.result.recent.details.get("cost"),
+    ),
+    "incidents_active": ("Incidents that are on.", lambda service: len(service.active)),
+    "incidents_unhandled": (
+        "Those that are neither acknowledged nor silenced.",
+        lambda service: sum(not (one.acknowledged_at or one.silenced_until) for one in service.active),
+    ),
     "last_received_timestamp_seconds": (
         "When traffic last came.",
         lambda service: service.progress.last_seen,
@@ -58,9 +83,27 @@ class StoreGauges(Collector):
         for name, (meaning, value) in _PER_SERVICE.items():
             family = GaugeMetricFamily(f"wakeline_{name}", meaning, labels=["service"])
             for service in services:
-                family.add_metric([service.name], value(service))
+                if (known := value(service)) is not None:
+                    family.add_metric([service.name], known)
             yield family
         yield from _results(services)
+        yield from _signals(services)
+
+
+def _signals(services: Sequence[Service]) -> Iterator[GaugeMetricFamily]:
+    labels = ["service", "rule", "signal", "where"]
+    latest = GaugeMetricFamily("wakeline_signal", "The latest mean of what a rule tests.", labels=labels)
+    baseline = GaugeMetricFamily("wakeline_signal_baseline", "Its mean in the baseline.", labels=labels)
+    for service in services:
+        for series in service.result.signals:
+            own = [service.name, series.rule, series.id.partition(":")[0], series.where]
+            for family, value in (
+                (latest, series.values[-1] if series.values else None),
+                (baseline, series.baseline),
+            ):
+                if value is not None:
+                    family.add_metric(own, value)
+    yield from (latest, baseline)
 
 
 def _results(services: Sequence[Service]) -> Iterator[GaugeMetricFamily]:

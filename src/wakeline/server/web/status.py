@@ -7,19 +7,20 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wakeline.core.skipped import Skipped
-from wakeline.production.results.monitor import Mode, MonitorResult
+from wakeline.production.results.incidents import together
+from wakeline.production.results.monitor import Incident, MonitorResult
 from wakeline.server.refusal import Refusal
 from wakeline.server.store import checkpoints
 from wakeline.server.store.checkpoints import Progress
 from wakeline.server.store.database import Database
 from wakeline.server.store.records import Rejections, rejections_of
 
-# The first of these that any service has stands for them all.
-_PRECEDENCE = ("alarm", "learning", "ok", "unobservable", "off")
 _MONTH_SECONDS = 30 * 86_400
 _PATIENCE_SECONDS, _FAR_BEHIND_SECONDS, _POLL_SECONDS = 3, 10, 0.05
+_OF_SEVERAL = ("schema", "status", "traces", "events", "open_traces", "modes", "dimensions")
 _BRIEF = ("status", "traces", "open_traces", "modes", "dimensions")
 
 
@@ -48,6 +49,10 @@ class Service:
         return lag_of([self])
 
     @property
+    def active(self) -> list[Incident]:
+        return [incident for incident in self.result.incidents if incident.state == "active"]
+
+    @property
     def over_budget(self) -> bool:
         """Whether more traces a month have come than the false-alarm rate was set for."""
         months = max((self.progress.last_seen - self.progress.first_seen) / _MONTH_SECONDS, 1)
@@ -69,6 +74,13 @@ class Board:
             for progress in checkpoints.progress(self._database)
         ]
 
+    def service(self, name: str | None) -> Service:
+        """The one that is named, or else the only one."""
+        services = self.services()
+        if name is None and len(services) != 1:
+            raise Refusal(400, "Name the service, with ?service=NAME.")
+        return services[0] if name is None else find(services, name)
+
     def _result(self, progress: Progress) -> MonitorResult:
         revision, result = self._results.get(progress.name, (0, self._blank))
         if revision != progress.revision:
@@ -81,14 +93,16 @@ class Board:
         """The JSON of `wakeline monitor` with the store's counts: for one service, or for all together."""
         services = self.services() if name is None else [find(self.services(), name)]
         if len(services) > 1:
-            status = _together([service.result for service in services])
+            whole = msgspec.to_builtins(
+                replace(together({one.name: one.result for one in services}), services={})
+            )
+            status = {key: whole[key] for key in _OF_SEVERAL}
         else:
             status = msgspec.to_builtins(services[0].result if services else self._blank)
-        status["alarms"] = [
-            {**msgspec.to_builtins(alarm), "service": service.name}
-            for service in services
-            for alarm in service.result.alarms
-        ]
+        for key in ("alarms", "incidents"):
+            status[key] = [
+                replace(item, service=one.name) for one in services for item in getattr(one.result, key)
+            ]
         briefs = {service.name: _brief(service) for service in services}
         return (
             status | _skipped(rejections_of(self._database, name)) | _stored(services) | {"services": briefs}
@@ -157,25 +171,4 @@ def _brief(service: Service) -> dict[str, Any]:
         **_stored([service]),
         "over_budget": service.over_budget,
         "failure": service.failure,
-    }
-
-
-def _together(results: Sequence[MonitorResult]) -> dict[str, Any]:
-    """Counts add up, and the worst service speaks for each mode and dimension."""
-    modes: dict[str, list[Mode]] = {}
-    dimensions: dict[str, list[float]] = {}
-    for result in results:
-        for rule, mode in result.modes.items():
-            modes.setdefault(rule, []).append(mode)
-        for name, score in result.dimensions.items():
-            dimensions.setdefault(name, []).extend([] if score is None else [score])
-    counts = ("traces", "events", "open_traces")
-    return {
-        "schema": MonitorResult.__struct_config__.tag,
-        "status": min((result.status for result in results), key=_PRECEDENCE.index),
-        **{name: sum(getattr(result, name) for result in results) for name in counts},
-        "modes": {
-            rule: min(found, key=lambda mode: _PRECEDENCE.index(mode.status)) for rule, found in modes.items()
-        },
-        "dimensions": {name: min(scores, default=None) for name, scores in dimensions.items()},
     }

@@ -13,7 +13,6 @@ from wakeline.server.refusal import Refusal
 from wakeline.server.store import records
 from wakeline.server.store.database import Database
 
-_RECENT_BATCHES = 12
 # Each is its trace, whether only its shape was kept, and the record.
 _payloads = msgspec.json.Decoder(list[tuple[str, bool, msgspec.Raw]]).decode
 
@@ -27,6 +26,7 @@ class Trace(Struct, tag_field="schema", tag="wakeline.trace/1"):
     events: list[Any] = field(default_factory=list)
     shape_only: bool = False
     scorecard: Scorecard | None = None
+    services: list[str] = field(default_factory=list)  # all that have records under this id
 
 
 class Traces:
@@ -36,12 +36,15 @@ class Traces:
         self._database = database
         self._scoring = scoring
 
-    def get(self, name: str) -> Trace:
+    def get(self, name: str, service: str | None) -> Trace:
+        """Its records from one service, or from all."""
         trace = Trace(name)
         for batch in records.payloads_near(self._database, name):
             kind = {"spans": Span, "logs": LogRecord}.get(batch.kind, object)
             for owner, shape_only, payload in _payloads(batch.content):
-                if owner == name:
+                if owner == name and batch.service not in trace.services:
+                    trace.services.append(batch.service)
+                if owner == name and service in (None, batch.service):
                     getattr(trace, batch.kind).append(msgspec.json.decode(payload, type=kind))
                     trace.shape_only |= shape_only
         if not (trace.spans or trace.logs or trace.events):
@@ -55,9 +58,3 @@ class Traces:
     def _scorecard(self, trace: Trace) -> Scorecard | None:
         spans = [msgspec.structs.replace(span, events=list(span.events)) for span in trace.spans]
         return trace_scorecard(Telemetry(spans, trace.logs), self._scoring)
-
-    def recent(self, service: str, count: int) -> list[str]:
-        """The ids of the latest traces, the newest first."""
-        batches = records.latest_payloads(self._database, service, _RECENT_BATCHES)
-        owners = (owner for batch in batches for owner, _, _ in reversed(_payloads(batch.content)) if owner)
-        return list(dict.fromkeys(owners))[:count]
