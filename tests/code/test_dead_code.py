@@ -36,7 +36,7 @@ def test_dead_in_an_application(audited, source, expected):
         "@app.route('/')\ndef index(): helper()\ndef helper(): ...",
         "class View(framework.View):\n    def get(self): ...\n    def _hook(self): ...",
         "@dataclass\nclass Row:\n    never_read: int\n    @property\n    def total(self): ...\nRow()",
-        "def by_name(): ...\nJOBS = ['app.util.by_name']",
+        "def by_name(): ...\nschedule(['app.util.by_name'])",
         "class Later: ...\nx: 'list[Later] | None' = None",
         "__all__ = ['offered']\ndef offered(): ...",
         "class V:\n    def go(self, k): getattr(self, f'_on_{k}')()\n    def _on_a(self): ...\nV().go(1)",
@@ -112,7 +112,7 @@ def test_a_file_is_judged_with_its_package(audited):
             "function used() {}\nfunction unused() {}\nmodule.exports = {used, unused}",
         ),
         (
-            "import {A} from './util'; const x = <A/>",
+            "import {A} from './util'; show(<A/>)",
             "export const A = () => <B/>\nfunction B() {}\nfunction unused() {}",
         ),
     ],
@@ -147,7 +147,8 @@ def test_a_member_of_the_same_name_does_not_keep_what_a_script_never_exports(aud
 def test_aliases_of_a_bundler_and_decorators_keep_scripts_alive(audited):
     files = {
         "src/main.js": "import {a} from '@/util'; import {b} from 'lib/util'; import C from 'lib/C'; a(b, C)",
-        "src/util.js": "export function a() {}\nexport function b() {}\nexport function unused() {}",
+        "src/util.js": "export function a() {}\nexport function b() {}\nexport function unused() {}\n"
+        "import './service'",
         "src/C.js": "export default function C() {}",
         "src/service.ts": "@Injectable()\nexport class Service {}",
     }

@@ -135,18 +135,19 @@ def test_gates(audited, word, fails):
 
 def test_a_baseline_lets_only_new_and_worse_findings_through(tmp_path):
     file, options = tmp_path / "baseline.json", {"select": "long_method", "fail_on": "any"}
-    write(tmp_path, {f"{name}.py": LONG for name in ["same", "worse", "better", "mended"]})
+    write(tmp_path, {f"{name}.py": LONG for name in ["same", "worse", "nudged", "better", "mended"]})
     assert audit(tmp_path, write_baseline=file, **options).failed_gates == []
     changes = {
         "same.py": "# A comment in a bad old file.\n\n" + LONG.replace("\n", "\n    # And more.\n", 3),
-        "worse.py": long_function(lines=51),
+        "worse.py": long_function(lines=60),
+        "nudged.py": long_function(lines=52),
         "better.py": long_function(lines=49),
         "mended.py": "",
         "new.py": LONG,
     }
     result = audit(write(tmp_path, changes), baseline=file, **options)
     assert symbols(result) == ["new.work", "worse.work"]
-    assert (result.baseline.accepted, result.baseline.worsened) == (2, ["long_method:worse.work"])
+    assert (result.baseline.accepted, result.baseline.worsened) == (3, ["long_method:worse.work"])
     assert result.baseline.stale == ["long_method:mended.work"]
     assert result.failed_gates
 

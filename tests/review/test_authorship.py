@@ -61,7 +61,9 @@ def test_a_failed_edit_wrote_nothing(traced):
 
 def test_a_worsened_function_names_the_edit_and_not_its_first_author(repo, traced):
     repo.commit({"shop/report.py": CODE})
-    more = "    total = round(total * rate_of(region), 2)\n    return total"
+    more = (
+        "".join(f"    total = round(total * rate_of(region), {n})\n" for n in range(8)) + "    return total"
+    )
     edit = call("Edit", file_path=PATH, old_string="    return total", new_string=more)
     files = {"shop/report.py": CODE.replace("    return total", more)}
     assert traced(files, first=[WRITE]) == [None]

@@ -118,7 +118,7 @@ def test_a_body_that_leaves_its_name_to_a_wrapper_keeps_its_findings(tmp_path):
 
 def test_a_function_that_moves_and_grows_is_worsened(tmp_path):
     repo = Repository(tmp_path, BASE)
-    grown = long_function("clear", 66, "settle")
+    grown = long_function("clear", 70, "settle")
     review = repo.write({"shop/books.py": BOOKS.replace(LONG, ""), "shop/sums.py": grown}).review()
     assert effects(review) == [("worsened", "long_method", "shop.sums.clear")]
     assert review.findings[0].before == {"value": 60}

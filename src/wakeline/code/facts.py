@@ -13,7 +13,7 @@ CONSTRUCTORS = ("__init__", "constructor")
 NAME = ord("n")  # also any literal
 SEED_TOKENS = 30
 NO_SEED = 0
-_BRANCHING = b"if elif else for while try except catch finally with match switch case do"
+_BRANCHING = b"if elif else for foreach while try except catch finally with match switch case do"
 _OTHER_KEYWORDS = (
     b"return raise throw yield await async def class function lambda new del delete assert break continue "
     b"pass and or not in is of as typeof instanceof"
@@ -130,6 +130,11 @@ class Function(Definition, kw_only=True):
     cognitive: int
     nesting: int
     branches: int
+    steps: int  # its own statements, where a guard clause is one
+    # What guard clauses, defaults and choices in markup add to the two complexities. They cost a reader
+    # little.
+    easy_paths: int
+    easy_effort: int
     comment_lines: int
     fingerprint: str  # of parameters and body; the same after a rename, new comments or reformatting
     fresh_fields: list[str]  # those that it sets before it reads them
@@ -158,6 +163,12 @@ class Class(Definition, kw_only=True):
     fields: list[str]  # declared in the body or assigned through `self`
 
 
+class Value(Definition, kw_only=True):
+    """A constant, variable or type at the top level. What it uses counts as used by the top level."""
+
+    is_type: bool
+
+
 class Statements(Fact):
     """The code as normalised tokens, statement by statement, for finding copies."""
 
@@ -178,7 +189,12 @@ class ModuleFacts(Fact, kw_only=True):
     exports: dict[str, str] | None = None  # public name -> name here; None if the file declares none
     functions: list[Function] = []
     classes: list[Class] = []
+    values: list[Value] = []
     uses: Uses  # of the top level
+    top_level: Function | None = None  # measured like a function, if it has any branch
+    package: str = ""  # as the file declares it, in a language that has such a declaration
+    named: str = ""  # what in its strings looks like a file or a module, separated by spaces
+    loads: list[str] = []  # patterns for the modules that it imports by a computed name; "" for any
     runs_as_script: bool = False
     long_lines: list[tuple[int, int]] = []  # line and width, for lines that could be broken
     ignores: dict[int, list[str]] = {}  # line -> rules silenced there; line 0 is the whole file
@@ -187,6 +203,11 @@ class ModuleFacts(Fact, kw_only=True):
     @property
     def bodies(self) -> list[Uses]:
         return [self.uses, *(found.uses for found in (*self.classes, *self.functions))]
+
+    @property
+    def measured(self) -> list[Function]:
+        """The functions, and the top level."""
+        return [*self.functions, self.top_level] if self.top_level else self.functions
 
     @property
     def code_lines(self) -> int:

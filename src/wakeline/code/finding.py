@@ -11,6 +11,9 @@ from wakeline.core.wording import counted
 Level = Literal["code", "structural", "architectural"]
 LEVELS: tuple[Level, ...] = ("code", "structural", "architectural")
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "error")
+# How much a measure may grow unnoticed: by this much, or by a share of what it was if that is more.
+_SMALL_EDIT = {"long_method": 4, "high_complexity": 3}
+_SMALL_SHARE = 0.1
 _ANY = "any"
 GATE_WORDS = (_ANY, *SEVERITIES, *LEVELS)  # what `--fail-on` takes beside the names of rules
 
@@ -42,9 +45,15 @@ class Finding(Struct, kw_only=True):
     metrics: dict[str, int]  # `value` and any other measure, by name; more is worse
     key: str  # the rule and the qualified name, so the same after lines have moved
     priority: float  # how much it is worth mending, beside the others
+    changes: int | None = None  # in an audit: how many recent commits changed the file
 
     def is_worse_than(self, metrics: Mapping[str, int]) -> bool:
-        return any(value > metrics.get(name, value) for name, value in self.metrics.items())
+        """A small edit to an old long or tangled function is no worsening."""
+        slack = _SMALL_EDIT.get(self.rule)
+        return any(
+            value > (old := metrics.get(name, value)) + (max(slack, old * _SMALL_SHARE) if slack else 0)
+            for name, value in self.metrics.items()
+        )
 
 
 def gate_failures(findings: Sequence[Finding], fail_on: Sequence[str]) -> list[str]:

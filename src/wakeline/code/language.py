@@ -25,7 +25,10 @@ class Language(ABC):
     index_stem = ""  # of the file that stands for its folder
     # Whether a file offers only what it exports. Otherwise any top-level name can be imported.
     has_exports = False
+    # Whether files are compiled together: nothing runs on import, and a package's files share their names.
+    is_compiled = False
     has_inline_tests = False  # whether product files hold tests too
+    hooks = re.compile("(?!)")  # the names that a runner, a platform or the language itself calls
     widest_line = 1000  # a file that is mostly code in wider lines is minified
 
     def decode(self, content: bytes) -> str:

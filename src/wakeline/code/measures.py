@@ -6,7 +6,17 @@ from wakeline.code.facts import Class, Definition, Function
 from wakeline.code.module import Module, Symbol
 from wakeline.code.project import Project
 
+_LINES_PER_DECLARATION = 3
+_WEIGHT_OF_CONTINUATION = 0.25
 _RECORDS = ("dataclass", "define", "frozen", "s", "attrs")
+
+
+def is_long(function: Function, limit: int) -> bool:
+    """Lines that only continue a statement, such as markup, text and arguments, count for little."""
+    steps = min(function.steps + 1, function.code_lines)
+    is_data = function.cyclomatic <= 2 and function.code_lines > _LINES_PER_DECLARATION * function.statements
+    weighted = steps + (function.code_lines - steps) * _WEIGHT_OF_CONTINUATION
+    return weighted > limit and steps * _LINES_PER_DECLARATION > limit and not is_data
 
 
 def own_members(function: Function) -> set[str]:

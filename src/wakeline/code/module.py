@@ -20,6 +20,7 @@ class Dependency(Struct, eq=False):
     kind: ImportKind
     names: list[tuple[str, str]]
     passes_on: bool = False
+    is_internal: bool = False  # between files of one package, which makes no cycle or hub
 
 
 class Module:

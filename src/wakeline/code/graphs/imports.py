@@ -88,7 +88,7 @@ class ImportGraph:
                 (index[module], index[target])
                 for module, edges in self.edges.items()
                 for target, edge in edges.items()
-                if edge.kind in kinds
+                if edge.kind in kinds and not edge.is_internal
             ]
         )
         components = [
@@ -102,14 +102,14 @@ class ImportGraph:
         inside = set(members)
 
         def is_open(source: Module, edge: Dependency) -> bool:
-            return source in inside and _STRENGTH[edge.kind] <= _STRENGTH[kind]
+            return source in inside and not edge.is_internal and _STRENGTH[edge.kind] <= _STRENGTH[kind]
 
         # The way round starts with an import of the cycle's own kind.
         firsts = [
             (module, edge)
             for module in members
             for edge in self.edges[module].values()
-            if edge.kind == kind and edge.target in inside
+            if edge.kind == kind and edge.target in inside and not edge.is_internal
         ]
         mutual = [
             (module, edge)
@@ -127,7 +127,7 @@ def _is_needed(module: Module, edge: Dependency) -> bool:
     """What a demonstration under `if __name__ == "__main__"` imports, the module's users do not need."""
     if edge.kind == "deferred" and module.facts.runs_as_script:
         return module.enclosing(edge.line) is not None
-    return edge.kind != "type"
+    return edge.kind != "type" and not edge.is_internal
 
 
 def follow(first: Edge, ways: Routes) -> list[Edge]:

@@ -24,9 +24,17 @@ class Liveness:
     """Spreads from the roots until nothing more is reached."""
 
     def __init__(self, project: Project) -> None:
-        modules, self._symbols = project.modules, project.symbols
+        self._project, self._symbols = project, project.symbols
+        self.unused_files = {
+            module for surface in project.surfaces.values() for module in surface.unused_files
+        }
+        modules = project.modules
         self._dead = {
-            module: {one.name: one for one in project.surface(module).candidates(module)}
+            module: {
+                one.name: one
+                for one in project.surface(module).candidates(module)
+                if module not in self.unused_files
+            }
             for module in modules
         }
         self._stars = {module: _stars(module) for module in modules}
@@ -37,7 +45,7 @@ class Liveness:
         self._followed: set[_Mention] = set()
         self._pending: list[tuple[Module, list[Uses]]] = []
         self._names: list[_Mention] = []
-        for module in modules:
+        for module in (one for one in modules if one not in self.unused_files):
             self._file_bodies(module)
             self._index_members(module)
             surface = project.surface(module)
@@ -50,6 +58,7 @@ class Liveness:
         self._mention_members({name for module in modules for name in _imported_from_nowhere(module)})
         self._spread()
         self._keep_composed_names()
+        self._keep_named_in_markup()
 
     def dead(self) -> Iterator[tuple[Module, Definition]]:
         """A dead class stands for its methods."""
@@ -98,8 +107,11 @@ class Liveness:
             self._names += ((module, name, False) for name in (*(module.facts.exports or ()), *passed_on))
         elif is_open:
             self._names.append((module, EVERY_NAME, True))
-        loaded_whole = (found.target for found in module.dependencies if (WHOLE_MODULE, "") in found.names)
-        self._names += ((target, EVERY_NAME, True) for target in loaded_whole)
+        # What an `import()` takes is bound to no name here.
+        for found in module.dependencies:
+            self._names += (
+                (found.target, name or EVERY_NAME, True) for name, alias in found.names if not alias
+            )
 
     def _spread(self) -> None:
         while self._pending or self._names:
@@ -118,7 +130,8 @@ class Liveness:
         tokens = self._watched.intersection(
             f"{text.replace('.', ' .')} {' .'.join(['', *words])}".split() + words
         )
-        self._mention_members({token[1:] for token in tokens if token[0] == "."})
+        members = {token.lstrip(".") for token in tokens if token[0] == "." or module.language.is_compiled}
+        self._mention_members(members, module, f"{text} {' .'.join(['', *words])} ")
         self._mention_names(module, tokens, text)
         if not _REFLECTION.isdisjoint(tokens):
             self._reflect(module, bool(_READS_GLOBALS.search(text)), _computed_heads(text))
@@ -140,11 +153,37 @@ class Liveness:
                 self._revive(Symbol(module, definition.name))
         self._names += ((module, head, False) for head in heads)
 
-    def _mention_members(self, names: set[str]) -> None:
+    def _mention_members(self, names: set[str], user: Module | None = None, text: str = "") -> None:
+        """`text` has the mentions in `user`. Without a user that was parsed, a name may mean anything."""
         self._members |= names
         for name in self._by_member.keys() & names:
-            for symbol in self._by_member.pop(name):
+            waiting = self._by_member.pop(name)
+            meant = self._meant(name, waiting, user, text) if user and not user.facts.skipped else waiting
+            for symbol in meant:
                 self._revive(symbol)
+            if left := [one for one in waiting if one.name in self._dead[one.module]]:
+                self._by_member[name] = left
+
+    def _meant(self, name: str, waiting: list[Symbol], user: Module, text: str) -> list[Symbol]:
+        """`Disk.flush` means no other class's `flush`."""
+        dead = [(one, found) for one in waiting if (found := self._dead[one.module].get(one.name))]
+        near = [
+            one for one, found in dead if self._project.surface(one.module).can_reach(user, one.module, found)
+        ]
+        if not near or user.language.is_compiled:
+            return near
+        heads = {
+            before.rpartition(" ")[2]
+            for before in text.replace(f".{name}.", f".{name} ").split(f".{name} ")[:-1]
+        }
+        if not all(head[:1].isupper() and self._is_class(user, head) for head in heads):
+            return near
+        exact = [self._symbols.resolve(user, f"{head}.{name}") for head in heads]
+        return [one for one in near if one in exact] if all(exact) else near
+
+    def _is_class(self, user: Module, name: str) -> bool:
+        found = self._symbols.resolve(user, name)
+        return isinstance(found, Symbol) and found.definition.short_name == name
 
     def _follow(self, module: Module, name: str, from_outside: bool) -> None:
         if from_outside:
@@ -170,6 +209,13 @@ class Liveness:
     def _revive(self, symbol: Symbol) -> None:
         if self._dead[symbol.module].pop(symbol.name, None):
             self._pending.append((symbol.module, self._bodies.pop(symbol, [])))
+
+    def _keep_named_in_markup(self) -> None:
+        for module, definition in list(self.dead()):
+            may_be = self._project.surface(module).may_be_in_markup(module, definition)
+            if may_be and definition.short_name in self._project.manifests.markup_words:
+                self._revive(Symbol(module, definition.name))
+        self._spread()
 
     def _keep_composed_names(self) -> None:
         """`"_visit_" + kind` may name any `_visit_*`, and `__subclasses__()` any heir."""

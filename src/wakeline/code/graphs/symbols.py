@@ -19,7 +19,9 @@ _INERT_BASES = ("object", "ABC", "ABCMeta", "Generic", "Exception", "ValueError"
 
 def _is_receiver(name: str, within: Definition | None) -> bool:
     """A variable named `cls` may hold any class."""
-    return name == "self" or (name == "cls" and within is not None and name not in within.uses.writes.split())
+    return name in ("self", "Self") or (
+        name == "cls" and within is not None and name not in within.uses.writes.split()
+    )
 
 
 class Symbols:
@@ -37,8 +39,9 @@ class Symbols:
     def callees(self, caller: Symbol) -> list[Symbol]:
         """The project's functions that `caller` calls. Calling a class is calling its constructor."""
         if caller not in self._callees:
-            definition = caller.definition
-            found = (self.resolve(caller.module, path, definition) for path in definition.uses.calls.split())
+            module = caller.module
+            overloads = module.overloads.get(caller.name) or [caller.definition]
+            found = (self.resolve(module, path, one) for one in overloads for path in one.uses.calls.split())
             self._callees[caller] = list(dict.fromkeys(filter(None, map(self._callable, found))))
         return self._callees[caller]
 
@@ -88,10 +91,14 @@ class Symbols:
             is_parameter = isinstance(scope, Function) and any(one.name == name for one in scope.parameters)
             if is_parameter or name in scope.uses.writes.split():
                 return None
-        return self._global(module, name, from_outside=False)
+        owner = self._own_class(module, within) if module.language.is_compiled else None
+        return self._member(owner, name) or self._global(module, name, from_outside=False)
 
     def _own_class(self, module: Module, within: Definition | None) -> Symbol | None:
-        return next((Symbol(module, scope.owner) for scope in module.scopes(within) if scope.owner), None)
+        """A method's type may be declared in another file."""
+        owner = next((scope.owner for scope in module.scopes(within) if scope.owner), None)
+        found = self._global(module, owner, from_outside=False) if owner else None
+        return found if isinstance(found, Symbol) else None
 
     def bindings(self, module: Module) -> Bindings:
         if module not in self._bindings:
@@ -146,7 +153,20 @@ class Symbols:
         for holder in (owner, *self.ancestors(owner)):
             if f"{holder.name}.{name}" in holder.module.definitions:
                 return Symbol(holder.module, f"{holder.name}.{name}")
-        return None
+        homes = self._scattered_methods.get(f"{owner.name}.{name}", ()) if owner.module.package else ()
+        return next(
+            (Symbol(home, f"{owner.name}.{name}") for home in homes if home.package is owner.module.package),
+            None,
+        )
+
+    @cached_property
+    def _scattered_methods(self) -> dict[str, list[Module]]:
+        """The files that have each method, where a type's methods may be anywhere in its package."""
+        homes = defaultdict(list)
+        for module in self._modules:
+            for name in module.overloads if module.package else ():
+                homes[name].append(module)
+        return homes
 
     def bases(self, heir: Symbol) -> list[Symbol | None]:
         """One per base as written; None for a class from outside the project."""

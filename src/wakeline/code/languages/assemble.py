@@ -6,6 +6,7 @@ from collections import defaultdict
 from itertools import accumulate, compress, count, repeat
 from typing import Any
 
+from tree_sitter import Node
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from wakeline.code.facts import (
@@ -19,10 +20,12 @@ from wakeline.code.facts import (
     ModuleFacts,
     Statements,
     Uses,
+    Value,
 )
 from wakeline.code.languages.walk import Draft, Walk
 
 find_words = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*").findall
+_find_paths = re.compile(rb"(?<![\w@./-])[\w@-]*+[./][\w@./-]++(?::\w+)?|(?<![\w@./-])\w++:\w++").findall
 _OWN_FIELD = re.compile(r"(?<!\S)self\.([^\s.]+)(?!\S)")
 _assigns = re.compile(rb" *(?::[^=]+)?=(?!=)").match
 _BREAK = b"\0"
@@ -178,6 +181,9 @@ def assemble(walk: Walk) -> ModuleFacts:
             functions.append(_function(walk, lines, tokens, draft, shared))
         else:
             classes.append(_class(draft, shared))
+    strings = b" ".join(
+        [text for draft in (walk.module, *drafts) if not draft.is_callback for text in draft.strings]
+    )
     imported = sorted(
         {
             f"{found.module} {name} {found.kind}"
@@ -193,11 +199,50 @@ def assemble(walk: Walk) -> ModuleFacts:
         exports=walk.exports,
         functions=functions[::-1],
         classes=classes[::-1],
+        values=[_value(walk, *found) for found in walk.values],
         uses=_uses(walk.module),
+        top_level=_top_level(walk, lines, tokens) if walk.module.branches else None,
+        package=walk.package,
+        named=named_in(strings),
+        loads=sorted(set(walk.loads)),
         runs_as_script=walk.runs_as_script,
         long_lines=lines.long_lines(),
         ignores=lines.ignores(),
         statements=tokens.statements(),
+    )
+
+
+def named_in(text: bytes) -> str:
+    return b" ".join(dict.fromkeys(_find_paths(text))).decode(errors="replace")
+
+
+def _plain(name: str, line: int, end_line: int, code_lines: int) -> dict[str, Any]:
+    """The fields of a definition that nothing holds, and that holds nothing."""
+    place = {"name": name, "line": line, "end_line": end_line, "code_lines": code_lines}
+    return place | {
+        "owner": "",
+        "parent": "",
+        "binding": "declared",
+        "private": name[0] == "_",
+        "decorators": [],
+        "uses": Uses(),
+    }
+
+
+def _value(walk: Walk, name: str, node: Node, is_type: bool) -> Value:
+    line, end_line = walk.line(node.start_byte), walk.line(node.end_byte - 1)
+    return Value(**_plain(name, line, end_line, end_line - line + 1), is_type=is_type)
+
+
+def _top_level(walk: Walk, lines: Lines, tokens: Tokens) -> Function:
+    """It starts at the first statement that branches."""
+    line, end_line = walk.line(walk.module.start), lines.last_code(len(walk.lines))
+    return _function(
+        walk,
+        lines,
+        tokens,
+        walk.module,
+        _plain("<module>", line, max(line, end_line), lines.code(line, end_line)),
     )
 
 
@@ -212,7 +257,9 @@ def _definition(walk: Walk, lines: Lines, draft: Draft) -> dict[str, Any]:
         "name": draft.name,
         "line": line,
         "end_line": end_line,
-        "owner": outer.name if outer and outer.kind == "class" and draft.binding == "declared" else "",
+        "owner": outer.name
+        if outer and outer.kind == "class" and draft.binding == "declared"
+        else draft.owner,
         "parent": parent.name if parent else "",
         "binding": draft.binding,
         "private": draft.private,
@@ -227,16 +274,22 @@ def _function(walk: Walk, lines: Lines, tokens: Tokens, draft: Draft, shared: di
     if draft.outer:
         draft.outer.fields += written
     signature = " ".join([parameter.name for parameter in draft.parameters])
+    statements = tokens.count(draft.body, draft.end)
+    if draft.outer and draft.outer.kind == "function":
+        draft.outer.nested_statements += draft.nested_statements if draft.is_callback else statements
     return Function(
         **shared,
         parameters=draft.parameters,
         form=draft.form,
         is_coroutine=walk.source.startswith(b"async def", draft.start),
-        statements=tokens.count(draft.body, draft.end),
+        statements=statements,
         cyclomatic=draft.cyclomatic,
         cognitive=draft.cognitive,
         nesting=draft.nesting,
         branches=draft.branches,
+        steps=statements - draft.nested_statements - draft.guards,
+        easy_paths=draft.easy_paths,
+        easy_effort=draft.easy_effort,
         comment_lines=lines.comments(shared["line"], shared["end_line"]),
         fingerprint=tokens.fingerprint(draft.body, draft.end, signature),
         fresh_fields=[] if shared["name"].endswith(CONSTRUCTORS) else _set_first(walk, draft, written),
@@ -266,11 +319,18 @@ def _class(draft: Draft, shared: dict[str, Any]) -> Class:
 
 def _uses(draft: Draft) -> Uses:
     words = find_words(b" ".join(draft.strings)) if draft.strings else []
-    return Uses(_pack(draft.reads), _pack(draft.calls), _pack(draft.writes), _pack(words), draft.types)
+    this = draft.receiver.encode() or b"this"
+    return Uses(
+        _pack(draft.reads, this),
+        _pack(draft.calls, this),
+        _pack(draft.writes, this),
+        _pack(words, this),
+        draft.types,
+    )
 
 
-def _pack(paths: list[bytes]) -> str:
+def _pack(paths: list[bytes], this: bytes) -> str:
     if not paths:
         return ""
     text = (b" " + b" ".join(dict.fromkeys(paths))).translate(None, b"?!")
-    return text.replace(b" this.", b" self.")[1:].decode()
+    return text.replace(b" %b." % this, b" self.")[1:].decode()

@@ -16,7 +16,7 @@ _OPERATIONS = frozenset(["binary_operator", "boolean_operator", "binary_expressi
 _SHORTEST_CHAIN = 3
 _LONGEST_NAMING_STRING = 2000
 # Prose names no code; a dotted path, a quoted annotation or a template may.
-_names_code = re.compile(rb"\S+\Z|[^\[|{(]*[\[|{(]").match
+_names_code = re.compile(rb"\S+\Z|[^\[|{(]*[\[|{(]|.*\.(?:py|[cm]?[jt]s)\b|.* -m ").match
 _STUB = re.compile(rb"pass\b|\.\.\.|raise NotImplemented|throw new \w*Error\(.{0,40}(?i:implement|abstract)")
 _DELEGATE = re.compile(rb"(?:return )?(?:await )?[\w.#$]+\([\w\s,.*=$]*\);?")
 _ACCESSOR = re.compile(rb"(?:return (?:self|this)\.#?\w+|(?:self|this)\.#?\w+ *= *\w+);?")

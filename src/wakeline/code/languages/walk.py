@@ -30,8 +30,10 @@ class Draft:
     # Byte offsets: of the first decorator, the name's line, the body and the end.
     first = start = body = end = 0
     cyclomatic = 1
-    cognitive = nesting = branches = 0
-    nested_lines = 0
+    cognitive = nesting = branches = guards = easy_paths = easy_effort = 0
+    nested_lines = nested_statements = 0
+    # Of a method that stands outside its type: that type, and what the method calls its object.
+    owner = receiver = ""
 
     def __init__(
         self, kind: Literal["module", "class", "function"], name: str, outer: "Draft | None"
@@ -103,6 +105,11 @@ class Walk:
         self.imports: list[Import] = []
         self.exports: dict[str, str] | None = None
         self.runs_as_script = False
+        self.package = ""
+        self.values: list[tuple[str, Node, bool]] = []  # the name, the declaration, and whether it is a type
+        self.inline_paths: set[bytes] = set()  # those that have been noted as imports
+        self.loads: list[str] = []
+        self.choices: set[tuple[int, bytes]] = set()  # the conditions that have chosen a value, by scope
         self.attempts: list[tuple[int, int]] = []  # the span of each `try`
         self.comments: list[tuple[int, int]] = []
         self.docstrings: list[tuple[int, int]] = []

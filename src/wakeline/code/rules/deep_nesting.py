@@ -11,7 +11,7 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
     """Blocks are nested so deep that the reader must hold too many conditions in mind.
 
     Conditions, loops, `try`, `with`, `match` and `switch` each add a level; `elif` and `else if` do not.
-    A nested function starts again at zero.
+    A nested function starts again at zero, and a file's top level is measured like a function.
 
     Bad:
 
@@ -32,7 +32,7 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
             ship(item)
     ```
     """
-    for function in module.facts.functions:
+    for function in module.facts.measured:
         if function.nesting > options.limit:
             message = f"{function.name} nests blocks {function.nesting} deep (limit {options.limit})."
             yield Smell(module.at(function), message, function.nesting)

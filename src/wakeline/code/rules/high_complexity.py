@@ -15,11 +15,12 @@ from wakeline.code.rule import Options, Smell, module_rule
 def high_complexity(module: Module, options: Options) -> Iterator[Smell]:
     """A function has too many paths to test, or is too tangled to follow.
 
-    `limit` is for McCabe's cyclomatic complexity: one, plus one per condition, loop, handler, case, `and`
-    and `or`. `cognitive_limit` (15) is for Campbell's cognitive complexity, which charges more for what is
-    nested. A nested function is scored by itself. Paths alone are no finding where the function reads
-    easily: a flat `match`, a run of `or`s, or a few branches that comprehensions and defaults lift just
-    over the limit.
+    `limit` is for McCabe's cyclomatic complexity: one, plus one per condition, loop, handler, case, `and` and
+    `or`. `cognitive_limit` (15) is for Campbell's cognitive complexity, which charges more for what is
+    nested. A nested function is scored by itself. Paths alone are no finding where the function reads easily:
+    a flat `match`, a run of `or`s, or a few branches that comprehensions and defaults lift just over the
+    limit. Guard clauses, default values, choices between pieces of markup and a condition that chooses
+    between plain values again are not held against a function.
 
     Bad:
 
@@ -38,10 +39,10 @@ def high_complexity(module: Module, options: Options) -> Iterator[Smell]:
     ```
     """
     cognitive_limit = options.settings.cognitive_limit
-    for function in module.facts.functions:
+    for function in module.facts.measured:
         paths, effort = function.cyclomatic, function.cognitive
-        has_many_paths = paths > options.limit and not _reads_easily(function, options.limit)
-        if has_many_paths or effort > cognitive_limit:
+        has_many_paths = _has_many_paths(function, options.limit)
+        if has_many_paths or effort - function.easy_effort > cognitive_limit:
             yield Smell(
                 module.at(function),
                 f"{function.name} has cyclomatic complexity {paths} (limit {options.limit}) "
@@ -52,7 +53,6 @@ def high_complexity(module: Module, options: Options) -> Iterator[Smell]:
             )
 
 
-def _reads_easily(function: Function, limit: int) -> bool:
-    if function.cyclomatic - function.branches > limit:
-        return 2 * function.cognitive <= limit
-    return function.cognitive < (limit if function.branches >= limit else limit + 2)
+def _has_many_paths(function: Function, limit: int) -> bool:
+    paths, effort = function.cyclomatic - function.easy_paths, function.cognitive - function.easy_effort
+    return paths > limit and effort >= (limit if function.branches >= limit else limit + 2)

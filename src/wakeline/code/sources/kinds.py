@@ -5,10 +5,20 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from wakeline.code.languages.registry import BY_ENDING, LANGUAGES
 from wakeline.code.sources.checks import sets_up_checks
-from wakeline.code.sources.manifests import COMPONENTS, LAUNCHERS, TEMPLATES
+from wakeline.code.sources.manifests import LAUNCHERS, TEMPLATES
 from wakeline.core.errors import WakelineError
 
-PROJECT_FILES = ("package.json", "pyproject.toml", "setup.cfg", "setup.py")
+PROJECT_FILES = (
+    "package.json",
+    "pyproject.toml",
+    "setup.cfg",
+    "setup.py",
+    "go.mod",
+    "Cargo.toml",
+    "pom.xml",
+    "build.gradle",
+    "build.gradle.kts",
+)
 _MANIFEST = re.compile("|".join(language.manifests.pattern for language in LANGUAGES))
 
 _UNREAD = {
@@ -52,7 +62,9 @@ _VENDORED = INSTALLED | {
 }
 _BUILT = frozenset(["dist", "build", "out", "coverage", "htmlcov", "_build", "target"])
 _GENERATED_FOLDERS = frozenset(["generated", "__generated__", "_generated"])
-_GENERATED_FILE = re.compile(r"(?:_pb2|_pb2_grpc|_pb|\.pb|\.gen|[._]generated)\.\w+$")
+_GENERATED_FILE = re.compile(
+    r"(?:_pb2|_pb2_grpc|_pb|\.pb|\.gen|[._]generated|\.g|\.g\.i|\.[Dd]esigner|ModelSnapshot)\.\w+$|(?:^|/)obj/.*\.cs$|/Migrations/\d+_\w+\.cs$"
+)
 _MINIFIED_FILE = re.compile(r"[.-](?:min|bundle)\.[cm]?js$")
 _COMPILED_FILE = re.compile(r"\.(?:[cm]?js|d\.[cm]?ts)$")
 _TRANSLATION = re.compile(
@@ -82,7 +94,7 @@ def is_relevant(path: str) -> bool:
         return sets_up_checks(path)
     return (
         bool(ending_of(path) or unread_language(path))
-        or path.endswith(COMPONENTS + TEMPLATES)
+        or path.endswith(TEMPLATES)
         or is_config(path)
         or sets_up_checks(path)
         or bool(LAUNCHERS.search(path))
@@ -94,7 +106,11 @@ def foreign_folder(folder: str, paths: Collection[str]) -> str:
     parent, _, name = folder.rpartition("/")
     if name in _VENDORED:
         # In a shop, a vendor is someone who sells.
-        return "" if _holds(folder, ("models.py", "page.tsx", "index.tsx"), paths) else "vendored"
+        return (
+            ""
+            if _holds(folder, ("models.py", "page.tsx", "index.tsx"), paths) or "/java/" in folder
+            else "vendored"
+        )
     if name in _GENERATED_FOLDERS:
         return "generated"
     is_beside_source = not parent or _holds(parent, PROJECT_FILES, paths)

@@ -2,11 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from wakeline.code.sources.checks import PIPELINE
 from wakeline.code.sources.tree import SourceFile
 from wakeline.core.files import saved_text
 from wakeline.core.skipped import Skipped
@@ -16,9 +18,26 @@ _STRING = r'("(?:\\.|[^"\\])*+")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[\]}}])")
 
-# Files that can use code without our seeing it. Only their presence counts.
-COMPONENTS = (".vue", ".svelte", ".astro", ".mdx")
-TEMPLATES = (".html", ".htm", ".jinja", ".jinja2", ".j2", ".ejs")
+# Markup that can use code by its name.
+TEMPLATES = (
+    ".html",
+    ".htm",
+    ".jinja",
+    ".jinja2",
+    ".j2",
+    ".ejs",
+    ".hbs",
+    ".mdx",
+    ".razor",
+    ".cshtml",
+    ".xaml",
+    ".axaml",
+    ".fxml",
+)
+_OWN_REPORT = re.compile(r'· Wakeline</title>|content="Wakeline"')
+_REPORT_HEAD = 1000
+_WORD = re.compile(r"[\w$]+")
+_PATH = re.compile(r"[\w@][\w@./-]*(?::\w+)?")
 # Files that may start a program or load a package by its name.
 LAUNCHERS = re.compile(
     r"(?:^|/)(?:Dockerfile[^/]*|Procfile|(?:components|manifest|vercel|angular|nest-cli|project|langgraph|plugin|hooks)\.json)$"
@@ -37,6 +56,32 @@ class Manifests:
 
     def named(self, *names: str) -> list[str]:
         return [path for path in self.files if path.rpartition("/")[2] in names]
+
+    @cached_property
+    def markup_words(self) -> set[str]:
+        """All the words of the templates and pages."""
+        return set(_WORD.findall(" ".join(self._mentions(lambda path: path.endswith(TEMPLATES)))))
+
+    @cached_property
+    def mentioned(self) -> set[str]:
+        """What may be a file, a module or a package in pages, scripts, CI files and settings."""
+        return self._mentions(
+            lambda path: path.endswith(TEMPLATES) or bool(LAUNCHERS.search(path) or PIPELINE.search(path))
+        )
+
+    def _mentions(self, is_wanted: Callable[[str], bool]) -> set[str]:
+        # Hidden files are not in every tree, and a result must not depend on which kind it is.
+        paths = (
+            path
+            for path in self.files
+            if is_wanted(path) and not path.endswith(("package.json", "lock.yaml")) and "/." not in f"/{path}"
+        )
+        return {
+            found
+            for text in map(self.text, paths)
+            if not _OWN_REPORT.search(text[:_REPORT_HEAD])
+            for found in _PATH.findall(text)
+        }
 
     def text(self, path: str) -> str:
         try:

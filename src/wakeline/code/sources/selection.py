@@ -11,6 +11,7 @@ from wakeline.code.sources.kinds import (
     path_matcher,
     unread_language,
 )
+from wakeline.code.sources.manifests import TEMPLATES
 from wakeline.code.sources.tree import SourceFile, Tree, is_within
 from wakeline.core.skipped import Skipped
 
@@ -56,6 +57,8 @@ class Selection:
         reason = self._reason(file.path)
         if language := unread_language(file.path):
             self.left_out[file.path] = reason or Skipped(file.path, f"{language} {NOT_READ}")
+            if file.path.endswith(TEMPLATES):
+                self.others[file.path] = file
         elif not ending_of(file.path):
             if reason is None:
                 self.others[file.path] = file

@@ -15,6 +15,8 @@ _NOTABLE_CALLS = frozenset(
     [b"getattr", b"import_module", b"importlib.import_module", b"__all__.extend", b"__all__.append"]
 )
 _TAKE_BARE_TUPLES = ("return_statement", "assignment", "yield", "for_statement", "for_in_clause")
+_is_constant = re.compile(rb"_?[A-Z][A-Z\d_]{2,}").fullmatch
+_MODULE_PREFIX = re.compile(r"""f?["'](\w[\w.]*\.)""")
 _INTERPOLATION = re.compile(rb"\{[^{}]*\}")
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern")
 
@@ -35,6 +37,8 @@ def _notable_call(walk: Walk, node: Node, path: bytes, arguments: list[Node]) ->
         if module := _QUOTED_MODULE.fullmatch(first):
             # Nothing is bound by name, so whatever the module offers may be used.
             walk.add_import(node, module[1], [(WHOLE_MODULE, "")], lazy=True)
+        else:
+            walk.loads.append(f"{prefix[1]}*" if (prefix := _MODULE_PREFIX.match(first)) else "")
     elif len(arguments) > 1 and arguments[1].type != "string":
         head = first.encode()
         walk.scope.reads.append(head + b".*" if references.dotted(head) else b".*")
@@ -59,6 +63,8 @@ def assignment(walk: Walk, node: Node) -> None:
         _export(walk, walk.text(node))
     elif path and rest:
         _note_type(walk, path, rest[0])
+        if walk.scope is walk.module and not walk.depth and _is_constant(path):
+            walk.values.append((path.decode(), node, False))
 
 
 def _note_type(walk: Walk, path: bytes, value: Node) -> None:

@@ -30,6 +30,10 @@ class Python(Language):
     test_files = re.compile(r"(?:^|/)(?:(?:tests|__tests__|__mocks__|__fixtures__)/|conftest\.py$)")
     constructor = "__init__"
     index_stem = "__init__"
+    hooks = re.compile(
+        r"main|(?:lambda_)?handler|(?:create|make)_app|setup|upgrade|downgrade|(?:pytest|on)_\w+"
+        r"|_jupyter_\w+|(?:un)?load_\w+_extension|_?(?:test|Test)\w*|Meta|Config"
+    )
     widest_line = 100_000
 
     def decode(self, content: bytes) -> str:

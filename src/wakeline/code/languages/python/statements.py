@@ -57,10 +57,11 @@ def expression(walk: Walk, node: Node) -> None:
 
 
 def conditional(walk: Walk, node: Node) -> None:
-    control.decision(walk)
+    control.decision(walk, node)
     if node.named_child_count == 2:  # most have no other clause
         condition, body = node.named_children
         walk.todo.append(condition)
+        control.note_guard(walk, condition, body)
         walk.nest([body], imports=_guarded_imports(walk, condition))
     else:
         _chain(walk, node)

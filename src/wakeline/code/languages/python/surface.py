@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 
-from wakeline.code.facts import Class, Definition, Import
+from wakeline.code.facts import Class, Definition, Import, Value
 from wakeline.code.graphs.surface import Surface
 from wakeline.code.languages.python import requirements
 from wakeline.code.languages.python.resolver import PYTHON_MANIFESTS
@@ -13,11 +13,7 @@ from wakeline.code.module import Module, Symbol
 
 _ENTRY_POINT = re.compile(r"""[=:]\s*["']?([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)""")
 _MODULE_ENTRY_POINT = re.compile(r"""=\s*["']?(\w++(?:\.\w++)++)(?!:)""")
-# Called by name from outside: by a runner, a platform, or a function that takes any object with the method.
-_HOOK = re.compile(
-    r"main|(?:lambda_)?handler|(?:create|make)_app|setup|upgrade|downgrade|(?:pytest|on)_\w+"
-    r"|_jupyter_\w+|(?:un)?load_\w+_extension|_?(?:test|Test)\w*|Meta|Config"
-)
+# Called by a function that takes any object with the method.
 _PROTOCOL_METHOD = re.compile(
     r"_\w+_|_(?:asdict|replace|make|fields)|read\w*|write\w*|flush|close|aclose|seek\w*|tell|fileno|isatty|keys|items"
     r"|values|get|send|throw|filter|format|emit|fit|predict|transform|run|(?:on|process|visit|do|handle)_\w+"
@@ -32,6 +28,11 @@ _NEVER_IMPORTED = re.compile(
     r"|lxml|openpyxl|xlrd|pyarrow|tzdata|greenlet|uvloop|httptools|websockets|redis|pillow|setuptools|wheel|^pip$|certifi|socks|h2$|alembic"
     r"|ruff|mypy|black|itsdangerous|whitenoise|tabulate|stubs|typing_ext|colorama|accelerate|sentencepiece|protobuf|tiktoken|torch"
 )
+_WEB_APPS = frozenset(["FastAPI", "fastapi.FastAPI", "Flask", "flask.Flask", "Litestar", "Starlette"])
+_DJANGO_FILES = re.compile(
+    r"(?:^|/)(?:(?:urls|admin|apps|models|tasks|signals|settings|wsgi|asgi)\.py|(?:templatetags|commands|settings)/\w+\.py)$"
+)
+_SETTINGS = re.compile(r"settings|conf")
 _PRIVATE = re.compile(r"_(?!_)|__(?!.*__$)")
 
 
@@ -58,7 +59,52 @@ class PythonSurface(Surface):
 
     def declared_programs(self) -> set[Module]:
         declared = {name for name, _ in self._entries}
-        return {module for module in self.modules if module.name in declared}
+        declared |= {
+            name.partition(":")[0]
+            for module in self.modules
+            if module.facts.runs_as_script
+            for name in module.facts.named.split()
+            if ":" in name
+        }
+        by_django = _DJANGO_FILES.search if self._is_django_site else lambda path: None
+        return {
+            module
+            for module in self.modules
+            if module.name in declared or by_django(module.path) or self._serves(module)
+        }
+
+    @cached_property
+    def _is_django_site(self) -> bool:
+        return any(
+            module.stem == "manage"
+            and "DJANGO_SETTINGS_MODULE" in "".join(uses.words for uses in module.facts.bodies)
+            and "test" not in module.folder
+            and "example" not in module.folder
+            for module in self.modules
+        )
+
+    def _serves(self, module: Module) -> bool:
+        return not module.is_test and not _WEB_APPS.isdisjoint(module.facts.uses.calls.split())
+
+    def is_application(self, members: list[Module]) -> bool:
+        is_typed = any(
+            f"{module.folder}/py.typed" in self.manifests.files for module in members if module.is_index
+        )
+        return not is_typed and (
+            any(map(self._serves, members))
+            or (self._is_django_site and not self.programs.isdisjoint(members))
+        )
+
+    def loaded_by(self, module: Module, pattern: str) -> Iterator[Module]:
+        return (other for other in self.modules if other.name.startswith(pattern.rstrip("*")))
+
+    def may_be_unused(self, module: Module) -> bool:
+        """A file outside any package that does something as it loads may be a script."""
+        is_in_package = f"{module.folder}/__init__.py".lstrip("/") in self.manifests.files
+        return super().may_be_unused(module) and (is_in_package or not module.facts.uses.calls)
+
+    def may_be_in_markup(self, module: Module, definition: Definition) -> bool:
+        return bool(definition.owner)
 
     def looks_like_program(self, module: Module) -> bool:
         return not module.is_index and super().looks_like_program(module)
@@ -84,17 +130,22 @@ class PythonSurface(Surface):
         return self.is_loaded_unseen(module)
 
     def is_loaded_unseen(self, module: Module) -> bool:
-        return module.name in self._entry_modules or super().is_loaded_unseen(module)
+        is_for_django = self._is_django_site and (
+            self.is_named(module) or bool(_DJANGO_FILES.search(module.path))
+        )
+        return module.name in self._entry_modules or is_for_django or super().is_loaded_unseen(module)
 
     def is_offered(self, module: Module, definition: Definition, is_open: bool) -> bool:
+        if isinstance(definition, Value) and _SETTINGS.search(module.path):
+            return True  # frameworks read them all
         if definition.private or is_open:
             return not definition.private
-        # An object may be handed to a library's user, or to a template.
-        is_shown = self.has_templates or self.is_library(module)
+        # An object may be handed to a library's user.
+        is_shown = self.is_library(module)
         return bool(definition.owner) and (is_shown or (module.name, definition.owner) in self._entries)
 
     def is_called_unseen(self, module: Module, definition: Definition) -> bool:
-        if super().is_called_unseen(module, definition) or _HOOK.fullmatch(definition.short_name):
+        if super().is_called_unseen(module, definition):
             return True
         if isinstance(definition, Class):
             return bool(definition.owner) or self._registers_itself(Symbol(module, definition.name))

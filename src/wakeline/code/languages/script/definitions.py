@@ -13,6 +13,10 @@ _FIELDS = ("public_field_definition", "field_definition")
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 _HEAD = re.compile(r"(?:@|extends\s+)?([\w.$]*)")
 _NAME = re.compile(r"[\w$#]+")
+# Within a function, `items.map(...)` runs its callback there and then. These hand it back.
+_is_wrapper = re.compile(
+    r"(?:\w+\.)?(?:use[A-Z]\w*|debounce|throttle|memo\w*|once|computed|forwardRef)|\$derived\.by"
+).fullmatch
 _LONGEST_NAME = 100
 _AS_DECORATOR = {"get": "property", "set": "setter", "static": "staticmethod", "override": "override"}
 _is_parameter_property = re.compile(r"(?:@\w+\([^)]*\)\s*)*(?:private|protected|public|readonly)\s").match
@@ -24,7 +28,9 @@ def name_value(walk: Walk, value: Node, name: str, binding: Binding) -> None:
         value = code_children(value)[0]
     if kind in FUNCTIONS or kind in ("class", "object"):
         walk.labels[value.id] = (name, binding)
-    elif kind == "call_expression" and walk.scope.function is None:
+    elif kind == "call_expression" and (
+        walk.scope.function is None or _is_wrapper(walk.field(value, "function"))
+    ):
         # `const Card = memo(() => ...)`: the call may do more than define it.
         for argument in value.named_children[-1].named_children:
             if argument.type in FUNCTIONS:

@@ -19,8 +19,10 @@ _TEST_CALLS = frozenset(["describe", "it", "test", "suite", "test.describe", "QU
 class Script(Language):
     """TypeScript and JavaScript."""
 
-    names = dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript") | dict.fromkeys(
-        ["ts", "mts", "cts", "tsx"], "typescript"
+    names = (
+        dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript")
+        | dict.fromkeys(["ts", "mts", "cts", "tsx"], "typescript")
+        | {"vue": "vue", "svelte": "svelte", "astro": "astro"}
     )
     manifests = re.compile(r"package\.json|.*[jt]sconfig.*\.json|base\.json")
     test_files = re.compile(

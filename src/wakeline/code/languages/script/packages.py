@@ -7,6 +7,7 @@ import msgspec
 
 from wakeline.code.sources.manifests import Json, Manifests, folders_up, join, strings_in, table
 
+COMPONENTS = ("vue", "svelte", "astro")  # the endings of files that hold markup beside their script
 _DEEPEST_EXTENDS = 16
 
 

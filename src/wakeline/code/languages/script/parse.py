@@ -9,7 +9,8 @@ from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
 from wakeline.code.languages.assemble import assemble
 from wakeline.code.languages.outlining import OutlineSyntax, outline_of
-from wakeline.code.languages.script import definitions, expressions, modules
+from wakeline.code.languages.script import components, definitions, expressions, modules
+from wakeline.code.languages.script.packages import COMPONENTS
 from wakeline.code.languages.walk import (
     Grammar,
     Handler,
@@ -67,23 +68,11 @@ def _block(walk: Walk, node: Node) -> None:
 
 
 def _conditional(walk: Walk, node: Node) -> None:
-    """An `if` with all its `else if`s, which the grammar nests and the reader does not."""
-    control.decision(walk)
-    conditions, inside = [], []
-    link: Node | None = node
-    while link is not None:
-        conditions.append(part(link, "condition"))
-        inside += link.named_children
-        clause, link = link.child_by_field_name("alternative"), None
-        if clause is not None:
-            inside[-1:] = clause.named_children
-            link = inside.pop() if inside[-1].type == "if_statement" else None
-            control.alternative(walk, clause, tests=link is not None)
-    walk.todo += conditions
-    tested = set(conditions)
-    walk.nest([child for child in inside if child not in tested])
-    control.note_if_chain(walk, conditions)
-    walk.runs_as_script |= walk.scope is walk.module and "require.main" in walk.text(conditions[0])
+    control.conditional(walk, node)
+    if walk.scope is walk.module and re.search(
+        r"require\.main|import\.meta\.main|process\.argv", walk.field(node, "condition")
+    ):
+        walk.runs_as_script = True
 
 
 def _switch(walk: Walk, node: Node) -> None:
@@ -112,6 +101,7 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["assignment_expression", "augmented_assignment_expression"], expressions.assignment),
     **dict.fromkeys(["string", "regex"], expressions.string),
     **dict.fromkeys(["comment", "hash_bang_line"], references.comment),
+    **dict.fromkeys(["type_alias_declaration", "interface_declaration"], expressions.type_declaration),
     "import_statement": modules.import_,
     "export_statement": modules.export,
     "class_body": definitions.class_body,
@@ -146,7 +136,7 @@ _REPAIRS = (
     (re.compile(rb"\b(?:await )?using(?= \w+ *[=:])"), b"const"),
     (re.compile(rb"\b(?:accessor|defer) (?=[\w#*])"), b""),
     (re.compile(rb"""(["']) (?:with|assert) \{ *type: *["']\w+["'] *\}"""), rb"\1"),
-    (re.compile(rb"""\b(?:typeof )?import\((["'])[^"'\n]*\1\)(?=\.[A-Z]|>)"""), b"Imported"),
+    (re.compile(rb"""\b(?:typeof )?import\((["'])[^"'\n]*\1\)(?=\.[A-Z]|\s*>)"""), b"Imported"),
     # A tagged template with type arguments, read as a call with them.
     (re.compile(rb"(?<=[\w}\]>]>)(?=`)"), b"()"),
     # A generic call signature after one without a semicolon.
@@ -196,7 +186,9 @@ def _grammar(dialect: str) -> Grammar:
 
 def _tree(source: bytes, ending: str) -> tuple[bytes, Node, str]:
     """The source as it was parsed, its tree, and the dialect that took it."""
-    dialect = "tsx" if ending == "tsx" else "typescript" if ending.endswith("ts") else "javascript"
+    dialect = "tsx" if ending == "tsx" else "javascript" if "js" in ending else "typescript"
+    if ending in COMPONENTS:
+        source = components.script_of(source)
     if b">`" in source:
         source = _SIMPLY_TYPED_TAG.sub(rb"\g<0>()", source)
     root = _grammar(dialect).parser.parse(source).root_node
@@ -213,9 +205,11 @@ def _tree(source: bytes, ending: str) -> tuple[bytes, Node, str]:
 
 
 def parse(source: bytes, ending: str) -> ModuleFacts:
-    source, root, dialect = _tree(source, ending)
-    walk = Walk(source)
+    script, root, dialect = _tree(source, ending)
+    walk = Walk(script)
     walk.run(root, _grammar(dialect))
+    if ending in COMPONENTS:
+        return components.facts_of(walk, components.markup_of(source))
     if dialect != "javascript":
         modules.elide_imports_of_types(walk)
     return assemble(walk)

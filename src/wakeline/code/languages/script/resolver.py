@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import chain
 
-from wakeline.code.languages.script.packages import Packages, split_package
+from wakeline.code.languages.script.packages import COMPONENTS, Packages, split_package
 from wakeline.code.module import Dependency, Module
 from wakeline.code.sources.manifests import Json, Manifests, join, strings_in, table
 
-_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts")
+_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".vue")
 _ENDING = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
+_COMPONENT = re.compile(rf"\.(?:{'|'.join(COMPONENTS)})$")
 _OUTPUT_FOLDERS = re.compile(r"(?:(?:dist|build|lib|out|esm?\d*|cjs|umd|types|modern|legacy)/)+")
 _MAIN_KEYS = ("source", "module", "main", "types", "browser")
 
@@ -18,7 +19,7 @@ _MAIN_KEYS = ("source", "module", "main", "types", "browser")
 def link(modules: list[Module], manifests: Manifests) -> None:
     resolver = Resolver(modules, manifests)
     for module in modules:
-        module.name = _ENDING.sub("", module.path).removeprefix("src/").replace("/", ".")
+        module.name = _COMPONENT.sub("", _ENDING.sub("", module.path)).removeprefix("src/").replace("/", ".")
         for found in module.facts.imports:
             if target := resolver.resolve(module.folder, found.module):
                 module.dependencies.append(
@@ -66,6 +67,8 @@ class Resolver:
         name, subpath = split_package(specifier)
         if name in known.workspaces:
             yield from self._package_places(known.workspaces[name], subpath)
+        if specifier.startswith("$lib"):
+            yield join(own or "", f"src/lib{specifier[4:]}")
         if specifier.startswith(("@/", "~/")):
             # The usual alias of a bundler, whose own configuration is code that we do not run.
             yield from (join(own or "", start + specifier[2:]) for start in ("src/", ""))

@@ -49,7 +49,12 @@ def loop_through_change(change: Change, cycle: Cycle) -> list[Edge]:
     settled = max(_earlier_cycles(change, cycle), key=len, default=set())
 
     def is_open(source: Module, edge: Dependency) -> bool:
-        return source in inside and edge.target in inside and edge.kind in ("load", cycle.kind)
+        return (
+            source in inside
+            and edge.target in inside
+            and not edge.is_internal
+            and edge.kind in ("load", cycle.kind)
+        )
 
     def rank(step: Edge) -> tuple[bool, bool]:
         module, edge = step

@@ -1,0 +1,1 @@
+"""What Go, Rust, Java and C# share: blocks in braces, packages, and names that are private or public."""

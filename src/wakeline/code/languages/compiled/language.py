@@ -1,0 +1,39 @@
+"""The Language that Go, Rust, Java and C# start from."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from wakeline.code.facts import ModuleFacts
+from wakeline.code.language import Language
+from wakeline.code.outline import Outline
+
+if TYPE_CHECKING:
+    from wakeline.code.graphs.surface import Surface
+    from wakeline.code.languages.compiled.parser import BraceParser
+
+
+class CompiledLanguage(Language):
+    """A language whose files are parsed by a BraceParser."""
+
+    is_compiled = True
+    widest_line = 100_000
+
+    @abstractmethod
+    def make_parser(self) -> "BraceParser":
+        """It imports the grammar."""
+
+    @cached_property
+    def _parser(self) -> "BraceParser":
+        return self.make_parser()
+
+    def parse(self, source: bytes, ending: str) -> ModuleFacts:
+        return self._parser.parse(source)
+
+    def outline(self, source: bytes, ending: str) -> Outline:
+        return self._parser.outline(source)
+
+    def surface(self) -> type["Surface"]:
+        from wakeline.code.languages.compiled.packages import CompiledSurface
+
+        return CompiledSurface
