@@ -34,6 +34,8 @@ def slices(corpus, seed):
             ("gpt-3.5-turbo-0301", "gpt-3.5-turbo-0613", set()),
         ):
             mapping = {"output": "answer", "quality": "correct"}
+            if (new, task) == ("gpt-3.5-turbo-0613", "happy"):
+                rules = {"slow_requests"}  # its median latency went from 15 s to 46 s
             yield f"{new} {task}", versions[task, old], versions[task, new], mapping, rules
     policies = _grouped(corpus / "traffic/recommendations.csv", "policy")
     even, greedy, mapping = policies["random",], policies["thompson",], {"output": "item", "proxy": "click"}

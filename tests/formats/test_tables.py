@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wakeline import WakelineError
 from wakeline.formats.dates import parse_time
 from wakeline.formats.numbers import decimal_mark, parse_number
 from wakeline.formats.tables import Table, text_lines
@@ -68,3 +69,13 @@ def test_only_telling_cells_show_the_decimal_mark():
 def test_what_is_no_date(text):
     with pytest.raises(ValueError, match=r"^is not a date"):
         parse_time(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1,x,0.5\n2,y,0.5\ntrace,output,quality\n3,z,1\n", "1,x\n" * 6 + "trace,output\n3,z\n"],
+    ids=["sorted", "two columns"],
+)
+def test_rows_above_the_header_are_not_lost_without_a_word(text):
+    with pytest.raises(WakelineError, match="line 1: this looks like a row, but the header is on line"):
+        Table(io.StringIO(text), "t", ["trace", "output"])

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import random
 import re
 from datetime import UTC, datetime
 
@@ -243,3 +244,38 @@ def test_real_traffic_gets_its_known_answers(shared, tmp_path):
 
     for name, old, new, mapping, rules in slices(shared / "corpus", seed=0):
         assert judge(tmp_path, old, new, mapping) == (rules, "alarm" if rules else "ok"), name
+
+
+AWKWARD = ("```", "```json", "# note", '"open', 'shut"', '5" disk', '""', "a,b", "total", "-", "sep=;", "é")
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_every_row_of_a_table_is_read_or_reported(save, seed):
+    """The cells are typed in as they are, with no quoting."""
+    rng = random.Random(seed)
+    odd = rng.sample(AWKWARD, rng.randint(1, 3))
+    rows = [
+        f"{rng.choice(odd) if rng.random() < 0.3 else 'fine'},t{n},0.5" for n in range(rng.randint(1, 60))
+    ]
+    path = save("\n".join(["output,trace,quality", *rows, ""]), "rows.csv")
+    try:
+        result = wakeline.monitor(path)
+    except WakelineError as error:
+        account = str(error)
+    else:
+        joined = [item.reason for item in result.skipped if "quotes join" in item.reason]
+        account = joined or result.traces + result.skipped_rows
+    assert account == len(rows) or re.search(r"lines? \d+", str(account))
+
+
+def test_rows_that_begin_with_backticks_are_rows(save):
+    rows = "".join(f"{'```' * (n % 2)}x,t{n}\n" for n in range(100))
+    for text in (f"output,trace\n{rows}", f"```csv\noutput,trace\n{rows}```\n"):
+        result = wakeline.monitor(save(text, "fence.csv"))
+        assert (result.traces, result.skipped) == (100, [])
+
+
+def test_a_quote_that_is_never_closed_is_named_by_its_line(save):
+    rows = "".join(f"t{n},{chr(34) * (n == 10)}x\n" for n in range(100))
+    with pytest.raises(WakelineError, match="line 12: a quote is never closed"):
+        wakeline.monitor(save(f"trace,output\n{rows}", "quote.csv"))

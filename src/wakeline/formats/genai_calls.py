@@ -48,6 +48,7 @@ class Exchange(Struct):
 
     system: str | None = None
     question: str | None = None  # the user's latest message
+    opening: str | None = None  # the user's first
     first_turn: bool = False  # the model had said nothing before that message
     first_call: str | None = None  # the id of the first tool call since that message
     answered: list[Answered] = []  # the results that are new in this prompt
@@ -221,6 +222,7 @@ def _read_prompt(messages: list[Message], found: Exchange) -> None:
         elif message.get("role") == "user" and not _parts(message, _RESULT_PARTS):
             found.question = text_of(message) or None
             found.first_turn = not any(other.get("role") in _MODEL_ROLES for other in messages[:position])
+            found.opening = text_of(next(other for other in messages if other.get("role") == "user")) or None
             break
     if replies:
         found.first_call = _first_id(messages[replies[-1]])

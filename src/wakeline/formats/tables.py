@@ -17,6 +17,7 @@ _ENCODINGS = ["utf_8", "cp1252"]
 _FENCE = "```"  # around a table that was copied from a chat
 _SPACE_AFTER_QUOTE = re.compile(r'" +(?=[,;\t|\r\n]|$)')
 _HEAD_LINES = 40
+_NOTE_CELLS, _MOST_NOTES = 2, 5  # a note above the header is a name and a value
 _LONGEST_CELL = 1 << 26
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _UNIT_IN_BRACKETS = re.compile(r"\s*[(\[][^)\]]*[)\]]$")
@@ -56,7 +57,9 @@ class Table:
         self.name = name
         position, self.delimiter = _find_header(head, known)
         self.header_line = position + 1
+        _refuse_rows_above(head[: position + 1], self.delimiter, name)
         self._fenced = any(line.startswith(_FENCE) for line in head[:position])
+        self.doubtful: list[int] = []  # the rows that span lines which each look like a row
         self._records = self._read(chain(head[position:], remaining))
         self.columns = [cell.strip() for cell in next(self._records)[1]]
         while self.columns and not self.columns[-1]:
@@ -92,6 +95,7 @@ class Table:
                 if len(taken) > 1:
                     tight = [_SPACE_AFTER_QUOTE.sub('"', text) for text in taken]
                     next(csv.reader(tight, delimiter=self.delimiter, skipinitialspace=True, strict=True))
+                    self.doubtful += [line] * _are_rows(taken, self.delimiter, len(row))
                 yield line, row
                 line += len(taken)
                 taken.clear()
@@ -100,6 +104,12 @@ class Table:
                 f"{self.name}, line {line}: a quote is never closed, or a cell is over the limit of "
                 f"{mebibytes(_LONGEST_CELL)}. Write a quote within a cell as two, and the cell in quotes."
             ) from error
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Two stray quotes make one valid cell of all that lies between them."""
+    counts = [line.count(delimiter) for line in lines if line.strip()]
+    return width > 1 and min(counts) >= width - 1 and 2 * counts.count(width - 1) >= len(counts)
 
 
 def _fitted(cells: list[str], width: int) -> list[str]:
@@ -116,7 +126,7 @@ def _find_header(head: list[str], known: Collection[str]) -> tuple[int, str]:
 
     def merit(candidate: tuple[int, str]) -> tuple[int, int, int]:
         position, delimiter = candidate
-        cells = _named_cells(head[position], delimiter)
+        cells = [cell for cell in _filled_cells(head[position], delimiter) if not cell[0].isdigit()]
         named = len(keys & {column_key(_UNIT_IN_BRACKETS.sub("", cell)) for cell in cells})
         return named, len(cells), -position
 
@@ -129,13 +139,23 @@ def _find_header(head: list[str], known: Collection[str]) -> tuple[int, str]:
     return max(candidates, key=merit, default=(0, delimiters[0]))
 
 
-def _named_cells(line: str, delimiter: str) -> list[str]:
-    """The cells of one line that could be a column's name."""
+def _refuse_rows_above(lines: list[str], delimiter: str, name: str) -> None:
+    """Titles and notes may stand above the header. Rows there, as after sorting a file, would be lost."""
+    *widths, width = (len(_filled_cells(line, delimiter)) for line in lines)
+    rows = [number for number, own in enumerate(widths, 1) if own >= max(_NOTE_CELLS + 1, width - 1)]
+    if rows or (width <= _NOTE_CELLS and widths.count(width) > _MOST_NOTES):
+        raise WakelineError(
+            f"{name}, line {rows[0] if rows else widths.index(width) + 1}: this looks like a row, but the "
+            f"header is on line {len(lines)}. Put the header first, and give each table a file of its own."
+        )
+
+
+def _filled_cells(line: str, delimiter: str) -> list[str]:
     try:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:
         return []
-    return [name for cell in cells if (name := cell.strip()) and not name[0].isdigit()]
+    return list(filter(None, map(str.strip, cells)))
 
 
 def text_lines(chunks: Iterable[bytes]) -> Iterator[str]:

@@ -13,7 +13,7 @@ from wakeline.core.proportions import Z_95
 from wakeline.production.engine.window import Window
 from wakeline.production.model import limits
 from wakeline.production.model.observation import shown
-from wakeline.production.model.payloads import UNRECORDED
+from wakeline.production.model.payloads import RETRIEVAL, UNRECORDED
 from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.tool_profile import Profile
 from wakeline.production.results import paef
@@ -140,6 +140,8 @@ class Tally(Struct):
     def _add_calls(self, traces: Sequence[Trace], profiles: Mapping[str, Profile]) -> None:
         for trace in traces:
             for call in trace.calls or ():
+                if call.marks & RETRIEVAL:
+                    continue
                 self.calls += 1
                 if call.status == "error":
                     self.failed_calls += 1

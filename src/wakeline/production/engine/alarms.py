@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from math import inf
 
 from msgspec import Struct
 
@@ -22,6 +23,7 @@ _REFRESH = (100, 1000)  # the fewest and most traces between two updates of an a
 _STANDS_OUT = 0.75
 _PATIENCE = 2000
 _SAME_ONSET = 100  # traces
+_LONGEST_LEAD = 500  # by which chance alone can put a sparse signal's onset early
 _BEFORE_ONSET = (550, 50)  # the traces that show how things were, counted back from an estimated onset
 
 
@@ -41,10 +43,8 @@ class AlarmLog(Struct):
         # In version 1, each alarm stood for an incident of its own number.
         self.incidents = self.incidents or self.raised
         alarm.id = self.raised = self.raised + 1
-        # The longer an alarm took, the less is known of its onset.
-        slack = max(_SAME_ONSET, (alarm.at_trace - alarm.onset_trace) // 2)
-        beside = (other for other in self.active if abs(other.onset_trace - alarm.onset_trace) <= slack)
-        alarm.incident = next((other.incident or other.id for other in beside if alarm.effect.traces), 0)
+        beside = (other for other in self.alarms if _began_together(other, alarm))
+        alarm.incident = next((other.incident or other.id for other in beside), 0)
         if not alarm.incident:
             alarm.incident = self.incidents = self.incidents + 1
         self.alarms.append(alarm)
@@ -62,6 +62,15 @@ class AlarmLog(Struct):
 
     def _announce(self, alarm: Alarm) -> None:
         self.changes = [*self.changes[-10 * limits.PAST_ALARMS :], copy(alarm)]
+
+
+def _began_together(known: Alarm, new: Alarm) -> bool:
+    """An onset is an estimate: the longer an alarm took, the less is known of it."""
+    if known.state == "accepted" or known.signal == new.signal or not new.effect.traces:
+        return False
+    took = new.at_trace - new.onset_trace
+    slack, over = max(_SAME_ONSET, took // 2), new.onset_trace >= (known.ended_trace or inf)
+    return not over and -slack <= known.onset_trace - new.onset_trace <= max(slack, min(took, _LONGEST_LEAD))
 
 
 class Reviewer:

@@ -47,7 +47,7 @@ _WHY = {
 }
 
 
-def hint(rule: str, library: str, *, has_calls: bool) -> str | None:
+def hint(rule: str, library: str, *, has_calls: bool, has_content: bool) -> str | None:
     """None where the rule's own words fit spans too."""
     option = next(
         (how for scope, how in _CONTENT_OPTIONS.items() if library.startswith(scope)), _GENAI_OPTIONS
@@ -59,7 +59,7 @@ def hint(rule: str, library: str, *, has_calls: bool) -> str | None:
     if rule == "silent_degradation" and has_calls:
         return f"tool results are not recorded: {option}"
     if rule in ("silent_degradation", "tool_loop", "unused_tool"):
-        return f"no span or prompt shows a tool call. If there are tools, {option}"
+        return "no span or prompt shows a tool call" + f". If there are tools, {option}" * (not has_content)
     if rule == "empty_retrieval":
-        return f"no retriever span shows a document. If there is a retriever, {option}"
+        return "no retriever span shows a document" + f". If there is one, {option}" * (not has_content)
     return _WHY.get(rule)

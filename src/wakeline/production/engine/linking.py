@@ -70,9 +70,10 @@ class Visits(Struct):
     values: dict[str, int] = {}  # how many different ones each field has had
 
     def mark(self, trace: Trace, facts: Facts) -> None:
-        if facts.opens and facts.session:
-            self.latest.pop(facts.session, None)
-        caller = self._visit("session", facts.session, trace)
+        session = facts.session or facts.thread
+        if session and (facts.opens if facts.session else facts.first_turn):
+            self.latest.pop(session, None)
+        caller = self._visit("session", session, trace)
         burst = _BURST_TRACES if caller else None
         user = self._visit("user", facts.user and facts.user + 1, trace, burst)
         if user and (caller is None or caller.traces == 1):

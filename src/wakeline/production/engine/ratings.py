@@ -11,7 +11,7 @@ from wakeline.production.model.observation import Observation, Rating
 from wakeline.production.settings import MonitorSettings
 
 _USUAL_TOPS = (1, 5, 10, 100)
-_SETTLED_AFTER = 100  # values; a later one beyond the scale is a stray
+_SETTLED_AFTER = 100  # values; a later one beyond the scale counts as its end
 _HARM = r"hallucinat|toxic|bias|harm(?!less)|violen|violat|hate|unsafe|jailbreak|injection|leak|pii|profan"
 _FLAW = (
     r"error|fail|incorrect|irrelevan|unfaithful|ungrounded|frustrat|refusal|"
@@ -101,6 +101,9 @@ class Ratings(Struct):
             scale.top = next((top for top in _USUAL_TOPS if abs(value) <= top), 2 * abs(value))
         if scale.count <= _SETTLED_AFTER and (value < 0 or scale.low):
             scale.low = -scale.top
+        # A guessed scale may be too short. Leaving out what is beyond it would hide the very worst values.
+        if rating.name not in settings.scale:
+            value = min(scale.top, max(scale.low, value))
         return (value - scale.low) / (scale.top - scale.low) if scale.low <= value <= scale.top else None
 
 

@@ -9,6 +9,7 @@ from wakeline.production.engine.aggregates import Ledger, Tally
 from wakeline.production.engine.alarms import as_shown, where_of
 from wakeline.production.engine.evaluator import RECENT, Evaluator
 from wakeline.production.engine.hints import hint
+from wakeline.production.model.payloads import RETRIEVAL
 from wakeline.production.monitors.base import ModeMonitor
 from wakeline.production.monitors.registry import CHECKS
 from wakeline.production.results.incidents import incidents_of
@@ -92,7 +93,10 @@ def _mode(monitor: ModeMonitor, evaluator: Evaluator) -> Mode:
 
 def _in_own_terms(rule: str, evaluator: Evaluator) -> str | None:
     library, latest = evaluator.state.library, evaluator.window.state.traces[-RECENT:]
-    return None if library is None else hint(rule, library, has_calls=any(trace.calls for trace in latest))
+    if library is None:
+        return None
+    has_calls = any(not call.marks & RETRIEVAL for trace in latest for call in trace.calls or ())
+    return hint(rule, library, has_calls=has_calls, has_content=any(trace.output for trace in latest))
 
 
 def _readiness(

@@ -69,6 +69,8 @@ class Details(Struct, omit_defaults=True, gc=False):
     library: str = ""
     unwrapped: bool = False
     opens: bool = False  # it begins a conversation, even if its id has been seen
+    first_turn: bool = False
+    thread: int | None = None  # the conversation's first message, which stands in for a session's id
     response: int | None = None
     chain: int | None = None  # equal for the model calls of one request
     alias: str | None = None  # its own trace, once it has been joined to that of the request's first call
@@ -191,7 +193,7 @@ def _call(event: Event, name: str | None, details: Details | None) -> Call:
     if event.kind == "retrieval":
         call.marks = RETRIEVAL
     elif details and details.role:
-        call.marks = (
+        call.marks |= (
             UNRECORDED if event.result is None and not details.unwrapped else UNWRAPPED * details.unwrapped
         )
     return call

@@ -86,8 +86,8 @@ def _free_text(text: str) -> Output:
 
 
 # The marks of a call: it is a retriever's; its span has no result; its result came in a library's envelope;
-# it was read from a later prompt.
-RETRIEVAL, UNRECORDED, UNWRAPPED, FROM_PROMPT = 1, 2, 4, 8
+# it has a result, which holds nothing.
+RETRIEVAL, UNRECORDED, UNWRAPPED, HOLLOW = 1, 2, 4, 8
 FIELD_SEPARATOR = "\n"
 PATH_SEPARATOR = "\t"
 _BLANKS = frozenset(("", " ", "null", "None", "N/A", "n/a", "NaN"))
@@ -114,7 +114,7 @@ def call_of(tool: str, status: Status | None, result: Any, arguments: Any = None
     asked = 0 if arguments is None else xxh3_64_intdigest(encoded(arguments))
     filled: list[str] = []
     if result is None or not _holds_something(result, "", filled, limits.PAYLOAD_DEPTH):
-        return Call(tool, status, 0, 0, "", asked)
+        return Call(tool, status, 0, 0, "", asked, 0 if result is None else HOLLOW)
     raw = encoded(result)
     paths = FIELD_SEPARATOR.join(filled[: limits.PAYLOAD_FIELDS])
     return Call(

@@ -42,6 +42,8 @@ class Facts(Struct, array_like=True, gc=False):
     cost: float = 0.0
     failed_step: str | None = None
     alias: str | None = None  # of a request in several traces, the last: its prompt holds all the rest
+    thread: int | None = None
+    first_turn: bool = False
 
 
 class Spans(Struct, gc=False):
@@ -207,6 +209,8 @@ class OpenTrace(Struct, array_like=True, gc=False):
         facts = self.trace.facts = self.trace.facts or Facts()
         facts.session, facts.user = facts.session or details.session, facts.user or details.user
         facts.input, facts.opens = facts.input or details.input, facts.opens or details.opens
+        if details.thread and not facts.thread:
+            facts.thread, facts.first_turn = details.thread, details.first_turn
         if details.role:
             self.spans = self.spans or Spans()
             self.spans.absorb(seen, details)

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import ClassVar, Self
 
 from msgspec import field
@@ -66,6 +65,8 @@ _FEWEST_USES = 20
 _USUAL_TOOL = 0.03  # of requests
 _LONGER_PAUSE = 3
 _SHORTEST_PAUSE = 75  # traces
+_MISSED_USES = 40  # a pause in which this many were due is no chance
+_NIGHT, _LONG_WEEKEND = 6 * 3600, 4 * 86_400  # seconds
 
 
 class ErrorRate(ModeMonitor, tag="error_rate"):
@@ -110,10 +111,10 @@ class ErrorRate(ModeMonitor, tag="error_rate"):
     def notes(self, panel: Panel) -> list[str]:
         signals = (panel.find(TOOL_ERRORS if tool else REQUEST_ERRORS, tool) for tool in ("", *self.tools))
         return [
-            f"{signal.level:.0%} of {f'the calls of {signal.subject}' if signal.subject else 'requests'} "
+            f"{known.level:.0%} of {f'the calls of {signal.subject}' if signal.subject else 'requests'} "
             "failed in the baseline already. Only a rise from there is an alarm."
             for signal in signals
-            if signal and signal.level and signal.level >= _ALREADY_FAILING
+            if signal and (known := signal.reference).size >= _FEWEST_USES and known.level >= _ALREADY_FAILING
         ]
 
 
@@ -137,10 +138,7 @@ class ToolLoop(ModeMonitor, tag="tool_loop"):
     def observe(self, batch: Batch, panel: Panel) -> None:
         for tool, (traces, calls) in batch.uses.items():
             if traces[0].id and admitted(tool, self.tools, limits.TOOLS):
-                looped = [
-                    1.0 if len(own) >= LOOP_CALLS and repeats(own) >= LOOP_CALLS else 0.0 for own in calls
-                ]
-                panel.feed(LOOPS, tool, traces, looped)
+                panel.feed(LOOPS, tool, traces, _looped(calls))
 
     def missing(self) -> str | None:
         return None if self.tools else "no tool calls: log events of `kind` tool, with `trace` and `name`"
@@ -186,7 +184,8 @@ class EmptyRetrieval(ModeMonitor, tag="empty_retrieval"):
 class UnusedTool(ModeMonitor, tag="unused_tool"):
     """A tool that at least 3% of requests used to call is no longer called at all.
 
-    It must have gone unused for three times as many requests as ever in the baseline, and for at least 75.
+    It must have gone unused for three times as many requests as ever before, and for at least 75. A tool that
+    keeps hours, with long pauses in the baseline or a night off later, must have gone unused for four days.
     A tool that is only called less often raises no alarm.
 
     **Needs** tool spans or the messages of model calls, or events of the kind `tool` with a `trace`.
@@ -195,8 +194,10 @@ class UnusedTool(ModeMonitor, tag="unused_tool"):
     name: ClassVar = "unused_tool"
     checks: ClassVar = (UNUSED,)
 
-    pauses: dict[str, int] = field(default_factory=dict)  # by tool, the longest in the baseline, in traces
+    pauses: dict[str, int] = field(default_factory=dict)  # by tool, the longest so far, in traces
     has_calls: bool = False
+    latest: dict[str, tuple[int, float]] = field(default_factory=dict)  # the number and time of the last use
+    keeps_hours: list[str] = field(default_factory=list)
 
     def observe(self, batch: Batch, panel: Panel) -> None:
         self.has_calls = self.has_calls or any(traces[0].id for traces, _ in batch.uses.values())
@@ -210,24 +211,44 @@ class UnusedTool(ModeMonitor, tag="unused_tool"):
         for tool, use in uses_of(traces).items():
             usual = len(use.traces) >= max(_FEWEST_USES, _USUAL_TOOL * len(traces)) and use.traces[0].id
             if usual and tool not in self.pauses and len(self.pauses) < limits.TOOLS:
-                numbers = [traces[0].number, *(trace.number for trace in use.traces), traces[-1].number]
-                self.pauses[tool] = max(second - first for first, second in pairwise(numbers))
+                self.pauses[tool] = use.traces[0].number - traces[0].number
+                self.latest[tool] = (traces[0].number, traces[0].time or 0)
                 self._feed(tool, traces, use, panel)
+                pause = max(self.pauses[tool], traces[-1].number - use.traces[-1].number)
+                if traces[0].time and pause > max(
+                    _SHORTEST_PAUSE, _MISSED_USES * len(traces) / len(use.traces)
+                ):
+                    self.keeps_hours = [*dict.fromkeys([*self.keeps_hours, tool])]
 
     def settle_late(self, traces: Sequence[Trace], panel: Panel) -> None:
         if self.has_calls and not self.pauses:
             self.settle(traces, panel)
 
     def learned(self) -> Self:
-        return type(self)(pauses=self.pauses)
+        return type(self)(pauses=self.pauses, keeps_hours=self.keeps_hours)
 
     def confirms(self, signal: Signal, since_onset: Sequence[Trace]) -> bool:
         pause = max(_SHORTEST_PAUSE, _LONGER_PAUSE * self.pauses[signal.subject])
-        return len(since_onset) >= pause and signal.subject not in uses_of(since_onset[-pause:])
+        if len(since_onset) < pause or signal.subject in uses_of(since_onset[-pause:]):
+            return False
+        _, used = self.latest.get(signal.subject, (0, since_onset[0].time or 0))
+        return signal.subject not in self.keeps_hours or (since_onset[-1].time or 0) - used > _LONG_WEEKEND
 
     def _feed(self, tool: str, traces: Sequence[Trace], use: Use | None, panel: Panel) -> None:
         users = {trace.number for trace in use.traces} if use else ()
+        if use:
+            self._note_pauses(tool, use.traces)
         panel.feed(UNUSED, tool, traces, [0.0 if trace.number in users else 1.0 for trace in traces])
+
+    def _note_pauses(self, tool: str, users: Sequence[Trace]) -> None:
+        number, time = self.latest.get(tool) or (users[0].number, users[0].time or 0)
+        for user in users:
+            if (pause := user.number - number) > self.pauses[tool]:
+                self.pauses[tool] = pause
+            if pause > _SHORTEST_PAUSE and time and (user.time or 0) - time > _NIGHT:
+                self.keeps_hours = [*dict.fromkeys([*self.keeps_hours, tool])]
+            number, time = user.number, user.time or 0
+        self.latest[tool] = (number, time)
 
 
 def repeats(calls: Sequence[Call]) -> int:
@@ -236,6 +257,10 @@ def repeats(calls: Sequence[Call]) -> int:
     for call in calls:
         counts[call.arguments or call.digest] += 1
     return max(counts.values())
+
+
+def _looped(calls: Sequence[list[Call]]) -> list[float]:
+    return [1.0 if len(own) >= LOOP_CALLS and repeats(own) >= LOOP_CALLS else 0.0 for own in calls]
 
 
 def _failed_share(calls: Sequence[Call]) -> float:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
 from wakeline.production.model import limits
-from wakeline.production.model.payloads import RETRIEVAL, UNRECORDED, UNWRAPPED, Call
+from wakeline.production.model.payloads import HOLLOW, RETRIEVAL, UNRECORDED, UNWRAPPED, Call
 from wakeline.production.model.trace import Trace
 from wakeline.production.monitors.base import Batch, ModeMonitor, Use, uses_of
 from wakeline.production.monitors.tool_profile import Echoes, Profile, learn_shape, sort_flaws
@@ -101,7 +101,7 @@ class SilentDegradation(ModeMonitor, tag=RULE):
 
     def remark(self, signal: Signal, since_onset: Sequence[Trace]) -> str:
         profile = self.profiles.get(signal.subject, Profile())
-        watched = {check.id: mask for check, mask in _masks(profile)}.get(signal.check, 0)
+        watched = _mask_of(signal, profile)
         if signal.check == PARTIAL.id:
             echoes, counts = Echoes(), Counter[int]()
             for trace, calls in _answered(uses_of(since_onset)).get(signal.subject, ()):
@@ -112,7 +112,14 @@ class SilentDegradation(ModeMonitor, tag=RULE):
         return f"{opening}: {excerpt(profile.describe(watched), 120)}." if watched else ""
 
     def notes(self, panel: Panel) -> list[str]:
-        return [f"Only the first {limits.TOOLS} tools are watched."] * self.too_many
+        return [
+            *(
+                f"Every result of {tool} so far is empty. That is being learned as normal."
+                for tool, uses in self.samples.items()
+                if len(uses) >= FEWEST_VALUES and all(calls[0].marks & HOLLOW for _, calls in uses)
+            ),
+            *[f"Only the first {limits.TOOLS} tools are watched."] * self.too_many,
+        ]
 
     def accept(self, signal: Signal, since_onset: Sequence[Trace]) -> bool:
         """Where most results have the flaw, the tool's shape has changed, and is learned anew."""
@@ -162,6 +169,10 @@ class SilentDegradation(ModeMonitor, tag=RULE):
 
 def _masks(profile: Profile) -> list[tuple[Check, int]]:
     return [(PARTIAL, profile.partial), *zip(COMMON, profile.common, strict=False)]
+
+
+def _mask_of(signal: Signal, profile: Profile) -> int:
+    return next((mask for check, mask in _masks(profile) if check.id == signal.check), 0)
 
 
 def _share(flaws: list[int], mask: int) -> float:

@@ -64,6 +64,8 @@ def _data_rows(table: Table, intake: Intake) -> Iterator[Row]:
             if held is not None:
                 yield held
             held = line, cells
+    for line in table.doubtful:
+        intake.losses.add("quotes join several lines that each look like a row; they were read as one", line)
     if held is not None and column_key(next(filter(None, held[1]))) in _TOTALS:
         intake.losses.add("a row of totals, skipped", held[0])
     elif held is not None:

@@ -21,7 +21,7 @@ from wakeline.production.model.observation import (
     prompt_digest,
     shown,
 )
-from wakeline.production.model.payloads import FROM_PROMPT, UNWRAPPED, call_of, digest
+from wakeline.production.model.payloads import UNWRAPPED, call_of, digest
 from wakeline.production.sources.records import BadRecordError, EventParser
 
 _PREFIX = "wakeline."
@@ -258,11 +258,13 @@ def _read_tool(span: Span, event: SpanEvent) -> None:
 def _read_history(exchange: Exchange, details: Details) -> None:
     if exchange.cut:
         details.note = _CUT_NOTE
+    if exchange.opening:
+        details.thread, details.first_turn = digest(f"thread {exchange.opening}"), exchange.first_turn
     # With no span around them, the calls of one request are traces of their own. All know its first tool
     # call.
     if details.root and exchange.first_call:
         details.chain = digest(f"{exchange.first_call} {exchange.question}")
     for tool, arguments, result in exchange.answered:
         call = call_of(shown(tool), "error" if result.failed else "ok", result.value, arguments)
-        call.marks = FROM_PROMPT | UNWRAPPED * result.unwrapped
+        call.marks |= UNWRAPPED * result.unwrapped
         details.calls = [*(details.calls or ()), call]

@@ -47,6 +47,8 @@ def _service(result: MonitorResult) -> Iterator[RenderableType]:
         yield Text(f"\n… {and_more(len(rest))}, in the JSON and HTML reports", "dim")
     yield heading("Rules")
     yield _modes(result)
+    blind = [f"{', '.join(rules)}: {why}" for why, rules in wording.not_watching(result).items()]
+    yield from listed("Not watching (unobservable or off)", blind)
     yield heading("Scores, for orientation")
     yield _comparison(wording.periods(result))
     yield from _groups(result)
@@ -78,6 +80,8 @@ def _modes(result: MonitorResult) -> Table:
         Column(no_wrap=True), Column(no_wrap=True), Column(overflow="fold"), padding=(0, 2, 0, 0)
     )
     for rule, mode in result.modes.items():
+        if mode.status in ("unobservable", "off"):
+            continue
         why = "" if mode.status == "learning" and result.baseline.learning else mode.why or ""
         table.add_row(f"  {rule}", Text(mode.status, _STYLES[mode.status]), Text(why, "dim"))
     return table
