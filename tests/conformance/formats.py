@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.conformance import agent_writers as agents
 from tests.conformance import harness_writers as harnesses
+from tests.conformance import more_agent_writers as more
 from wakeline.api.convert import convert
 from wakeline.process.calibration import load_calibration
 from wakeline.process.loading import read_runs
@@ -28,6 +29,20 @@ WRITERS = {
     agents.opencode_storage: "opencode-storage",
     agents.opencode_db: "opencode-db",
     agents.gemini: "gemini-cli",
+    more.copilot_cli: "copilot-cli",
+    more.copilot_vscode: "copilot-vscode",
+    more.copilot_vscode_changes: "copilot-vscode",
+    more.cursor: "cursor",
+    more.cline: "cline",
+    more.roo: "roo",
+    more.cline_cli: "cline-cli",
+    more.aider: "aider",
+    more.pi: "pi",
+    more.amp: "amp",
+    more.droid: "droid",
+    more.kimi_code: "kimi",
+    more.kimi_cli: "kimi",
+    more.qwen: "qwen",
     harnesses.atif: "atif",
     harnesses.atif_wrapped: "atif-wrapped",
     harnesses.swe_agent: "swe-agent",
@@ -45,6 +60,7 @@ WRITERS = {
 }
 _NOT_TEXT = (agents.opencode_storage, agents.opencode_db, harnesses.openhands_sdk_folder)
 TEXT_WRITERS = [writer for writer in WRITERS if writer not in _NOT_TEXT]
+JSON_WRITERS = [writer for writer in TEXT_WRITERS if writer is not more.aider]
 
 
 def save(folder, content, name="log"):

@@ -9,16 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.conformance import harness_writers
-from tests.conformance.formats import TEXT_WRITERS, WRITERS, only_run, save, scorecard
+from tests.conformance.formats import JSON_WRITERS, TEXT_WRITERS, WRITERS, only_run, save, scorecard
 from tests.conformance.one_run import CLOSING, OUTPUT_TOKENS, STEPS
 from wakeline.api.convert import convert
 from wakeline.process.loading import read_runs
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.registry import readers
-from wakeline.process.trajectory import Status, Turn
+from wakeline.process.trajectory import Gap, Status, Turn
 
 every_format = pytest.mark.parametrize("write", WRITERS, ids=lambda write: write.__name__)
 every_text_format = pytest.mark.parametrize("write", TEXT_WRITERS, ids=lambda write: write.__name__)
+every_json_format = pytest.mark.parametrize("write", JSON_WRITERS, ids=lambda write: write.__name__)
+WITHOUT_RESULTS = {Gap.RESULTS, Gap.READS}
 ENCODINGS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -64,9 +66,10 @@ def test_gives_the_same_calls_and_operations(write, tmp_path):
     ]
     calls = run.main.calls
     assert [call.number for call in calls] == [1, 2, 3, 4, 5]
-    assert [call.status for call in calls] == [Status.OK] * 4 + [Status.ERROR]
-    assert all(step.output.strip() in call.result for step, call in zip(STEPS, calls, strict=True))
-    assert calls[0].result_digest == calls[2].result_digest != calls[1].result_digest
+    if WITHOUT_RESULTS.isdisjoint(run.gaps):
+        assert [call.status for call in calls] == [Status.OK] * 4 + [Status.ERROR]
+        assert all(step.output.strip() in call.result for step, call in zip(STEPS, calls, strict=True))
+        assert calls[0].result_digest == calls[2].result_digest != calls[1].result_digest
     turns = [event.text for event in run.main.events if isinstance(event, Turn)]
     assert turns == [*(step.say for step in STEPS), CLOSING]
     assert run.main.output_tokens in (None, OUTPUT_TOKENS * len(turns))
@@ -74,10 +77,12 @@ def test_gives_the_same_calls_and_operations(write, tmp_path):
 
 @every_format
 def test_gives_the_same_findings(write, tmp_path):
-    found = findings(only_run(save(tmp_path, write())))
-    assert ("duplicate_step", [1, 3]) in found
-    assert "unverified_success" in dict(found)
-    assert found == findings(only_run(save(tmp_path, harness_writers.atif(), "reference")))
+    run = only_run(save(tmp_path, write()))
+    expected = findings(only_run(save(tmp_path, harness_writers.atif(), "reference")))
+    assert ("duplicate_step", [1, 3]) in expected
+    assert "unverified_success" in dict(expected)
+    # Both rest on results, so a log without them may not guess.
+    assert findings(run) == (expected if WITHOUT_RESULTS.isdisjoint(run.gaps) else [])
 
 
 @every_format
@@ -99,7 +104,7 @@ def test_reads_any_encoding_alike(write, tmp_path):
         assert only_run(save(tmp_path, encode(text))).agents == clean.agents, name
 
 
-@every_text_format
+@every_json_format
 def test_a_cut_log_keeps_its_whole_calls_or_says_so(write, tmp_path):
     content = write().encode()
     whole = operations(only_run(save(tmp_path, content)))
@@ -134,7 +139,7 @@ def _records(text):
         return [json.loads(line) for line in text.splitlines()]
 
 
-@every_text_format
+@every_json_format
 def test_a_value_of_the_wrong_type_never_raises(write, tmp_path):
     text = write()
     places = [place for place in _places(_records(text)) if len(place) > 1]
@@ -154,7 +159,7 @@ def test_a_value_of_the_wrong_type_never_raises(write, tmp_path):
     check()
 
 
-@every_text_format
+@every_json_format
 def test_damaged_bytes_lose_no_call_unreported(write, tmp_path):
     content = write().encode()
 

@@ -91,7 +91,8 @@ class _Loader:
     def _join(self, run: Trajectory, children: list[Trajectory], counted_elsewhere: set[str]) -> None:
         """A subagent goes with the call that started it, also where a fork has copied that call."""
         started = _delegates(run)
-        inherited = [child for child in self._read(self._job.inherited, [], []) if child.id in started]
+        missing = started - {child.id for child in children}
+        inherited = [child for child in self._read(self._job.inherited, [], []) if child.id in missing]
         children = [child for child in children + inherited if child.id not in counted_elsewhere]
         run.agents[1:] = [agent for agent in run.agents[1:] if agent.id not in counted_elsewhere]
         if children:

@@ -242,6 +242,7 @@ class _Project:
 
         names = set(log.parts[-4:-1])
         spellings = {re.sub(r"[\W_]", "-", folder) for folder in self._folders}
+        spellings |= {spelling.lstrip("-") for spelling in spellings}
         spellings |= {sha256(os.fsencode(folder)).hexdigest() for folder in self._folders}
         by_name = self._name is not None and any(
             f"-{name}".casefold().endswith(f"-{self._name}") for name in names

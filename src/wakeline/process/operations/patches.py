@@ -1,5 +1,7 @@
 """The files and text of a patch, in the `*** Begin Patch` envelope or as a unified diff."""
 
+import re
+
 from msgspec import Struct, field
 
 from wakeline.process.operation import Kind, Operation
@@ -28,6 +30,22 @@ def patch_operations(patch: str, folder: str | None) -> list[Operation]:
     sections = _envelope_sections(lines) or _diff_sections(lines)
     found = [operation for section in sections for operation in _operations(section, folder)]
     return found or [Operation(Kind.WRITE, mutates=True)]
+
+
+def replacements(diff: str) -> list[tuple[str, str]]:
+    """The old and the new text of each SEARCH and REPLACE block."""
+    found: list[tuple[list[str], list[str]]] = []
+    side: list[str] | None = None
+    for line in diff.replace("\r\n", "\n").split("\n"):
+        if re.fullmatch(r"(?:<{3,}|-{3,}) SEARCH>?\s*", line):
+            found.append((side := [], []))
+        elif re.fullmatch(r"(?:>{3,}|\+{3,}) REPLACE>?\s*", line):
+            side = None
+        elif side is not None and side is found[-1][0] and re.fullmatch(r"={3,}\s*", line):
+            side = found[-1][1]
+        elif side is not None and (side or not re.fullmatch(r":(?:start|end)_line:.*|-{7}", line)):
+            side.append(line)
+    return [("\n".join(old), "\n".join(new)) for old, new in found]
 
 
 def _envelope_sections(lines: list[str]) -> list[_Section]:

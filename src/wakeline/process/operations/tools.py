@@ -16,12 +16,12 @@ from wakeline.process.readers.base.profile import Role
 
 _COMMAND = ("command", "cmd", "keystrokes", "commands", "script", "input", "raw")
 _WORK_FOLDER = ("workdir", "cwd", "dir_path", "directory", "working_directory")
-_BACKGROUND = frozenset({"run_in_background", "is_background", "background"})
+_BACKGROUND = frozenset({"run_in_background", "is_background", "background", "isBackground"})
 _SUBJECT = (
     *("url", "query", "skill", "description", "task_name", "name", "target", "to", "recipient", "subject"),
     *("task", "prompt", "message"),
 )
-_PROCESS = ("session_id", "cell_id", "bash_id", "shell_id", "task_id", "id", "targets")
+_PROCESS = ("session_id", "cell_id", "bash_id", "shell_id", "task_id", "shellId", "agent_id", "id", "targets")
 _CONTROL_KEY = r"C-[a-z]|\^[A-Z]|[\x00-\x1f]+"
 
 
@@ -33,7 +33,7 @@ def tool_operations(tool: str, arguments: Arguments, shell: Shell) -> list[Opera
     if kind is None or (kind is Kind.UNKNOWN and isinstance(arguments.get("cmd"), str)):
         return _shell_operations(name, arguments, shell)
     if known_tools().get(name) is Role.INPUT and (
-        keys := first_text(arguments, ("chars", "data")) or ""
+        keys := first_text(arguments, ("chars", "data", "input")) or ""
     ).strip("\n"):
         return [_typed(keys)]
     if kind is Kind.UNKNOWN:

@@ -29,6 +29,17 @@ _AGENTS = (
     "opencode.export",
     "opencode.database",
     "opencode.storage",
+    "copilot.events",
+    "copilot.chat",
+    "cursor.transcripts",
+    "cline.tasks",
+    "cline.sessions",
+    "aider.history",
+    "pi.session",
+    "amp.thread",
+    "droid.session",
+    "kimi.wire",
+    "qwen.chats",
 )
 _HARNESSES = (
     "converted",

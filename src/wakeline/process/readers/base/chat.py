@@ -160,6 +160,17 @@ def reply(agent: AgentBuilder, said: Said, time: float | None = None) -> Turn:
     return turn
 
 
+def add_reply(agent: AgentBuilder, said: Said, time: float | None = None, *, goes_on: bool = False) -> Turn:
+    """A reply with its calls. One that `goes_on` is a further piece of the last."""
+    if goes_on and (turn := agent.last_turn) is not None:
+        agent.extend(turn, said.text, said.reasoning)
+    else:
+        turn = reply(agent, said, time)
+    for request in said.requests:
+        agent.call(*request, time)
+    return turn
+
+
 def usage_in(logged: Any) -> Usage:
     """From a usage object of OpenAI, LiteLLM, ATIF or Anthropic. Only the last leaves cached tokens out."""
     own = {**mapping(logged, "extra"), **mapping(logged)}

@@ -2,9 +2,12 @@
 
 from wakeline.process.trajectory import MAIN, Agent, Message, Trajectory
 
+_PROMPTS = ("prompt", "task", "message")
+
 
 def first_message(agent: Agent) -> str:
-    return next((event.text for event in agent.events if isinstance(event, Message)), "")
+    said = (event for event in agent.events if isinstance(event, Message) and event.role != "system")
+    return next((event.text for event in said), "")
 
 
 def adopt(run: Trajectory, children: list[Trajectory]) -> None:
@@ -34,7 +37,7 @@ def link_by_prompt(run: Trajectory) -> None:
     calls = [call for agent in run.agents for call in agent.calls]
     unlinked = _by_prompt(run.agents[1:], linked={call.delegate for call in calls})
     for call in calls:
-        prompt = call.arguments.get("prompt")
+        prompt = next((call.arguments[key] for key in _PROMPTS if key in call.arguments), None)
         if call.delegate is None and isinstance(prompt, str) and unlinked.get(prompt):
             call.delegate = unlinked[prompt].pop(0)
 

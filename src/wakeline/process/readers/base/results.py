@@ -37,7 +37,7 @@ _KINDS_OF_FAILURE = (
         re.compile(
             r"InputValidationError|Invalid args for|No such tool available|Error validating (?:args|tool)"
             r"|[Uu]nknown (?:tool|action)"
-            r"|Tool '?[\w.-]+'? (?:not found|does not exist|is not registered)"
+            r"|Tool ['\"]?[\w.-]+['\"]? (?:not found|does not exist|is not registered)"
             r"|Missing required (?:parameter|argument)|Parameter [`']\w+[`'] is (?:required|expected)"
             r"|Unrecognized command|Error parsing tool call|called with invalid arguments"
             r"|Validation failed for"
@@ -74,6 +74,19 @@ def judged(text: str, failed: bool | None = None, exit_code: int | None = None) 
     if failed is None:
         failed = stated_failure or (exit_code is None and _reads_as_failure(text))
     return Result(text, _kind_of_failure(text) if failed else Status.OK, exit_code)
+
+
+def flagged(text: str, failed: bool, exit_code: int | None = None) -> Result:
+    """The result of a call in a log that flags failures itself."""
+    return Result(
+        text, Status.ERROR if exit_code else _kind_of_failure(text) if failed else Status.OK, exit_code
+    )
+
+
+def closing_code(pattern: re.Pattern[str], text: str) -> int | None:
+    """The exit code in the harness's last words, which is the pattern's first group."""
+    found = pattern.search(text, max(len(text) - _HEAD, 0))
+    return int(found[1]) if found else None
 
 
 def _kind_of_failure(text: str) -> Status:

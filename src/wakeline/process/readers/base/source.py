@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from msgspec import Raw
 
@@ -56,6 +56,16 @@ class Source:
         other.losses, other.opened = self.losses, self.opened
         self.opened.append(path)
         return other
+
+    def aside(self, path: Path) -> dict[str, Any]:
+        """The JSON object in a small file beside the log. It is empty if that is missing or damaged."""
+        try:
+            return Source(path).document(dict[str, Any])
+        except FileNotFoundError:
+            return {}
+        except (OSError, UnreadableError):
+            self.losses.add(f"{path.name} beside it could not be read")
+            return {}
 
     @cached_property
     def head(self) -> bytes:

@@ -56,6 +56,31 @@ def count(*candidates: Any) -> int | None:
     return next((number for value in candidates if (number := whole_number(value) or 0) > 0), None)
 
 
+def tokens(logged: Any, *names: str) -> list[int]:
+    """The counts under these names, with 0 for each that is missing."""
+    return [count(dig(logged, name)) or 0 for name in names]
+
+
+def between(text: str, opening: str, closing: str) -> str:
+    inside, is_closed, _ = text.partition(opening)[2].partition(closing)
+    return inside if is_closed else ""
+
+
+def file_path(uri: str) -> str | None:
+    """The path in an editor's URI, local or remote."""
+    from urllib.parse import unquote
+
+    path = unquote("/" + uri.partition("://")[2].partition("/")[2])
+    return None if path == "/" else path[1:] if path[2:3] == ":" else path
+
+
+def texts_in(content: Any) -> list[str]:
+    """The text of each block of a message, apart."""
+    blocks = content if isinstance(content, list) else [content]
+    texts = (block if isinstance(block, str) else dig(block, "text") for block in blocks)
+    return [text for text in texts if text and isinstance(text, str)]
+
+
 def amount(*candidates: Any) -> float | None:
     """The first positive sum of money. Agents write 0 where they know no price."""
     return next(

@@ -15,6 +15,7 @@ _MARKS = (b'"parentUuid"', b'"leafUuid"', b'"isSidechain"', b'"isSnapshotUpdate"
 _TYPED_LINE = (
     rb'\{\s*"type":\s*"(?:user|assistant)"|(?=.*"sessionId").*"type":\s*"(?:user|assistant|queue-op)'
 )
+_PARTS = rb'"message":\s*\{(?:\s*"role":\s*"\w+",)?\s*"parts"'
 
 
 class _Reply(Struct, gc=False):
@@ -39,6 +40,17 @@ class _Line(Struct, rename="camel", gc=False):
 def _kin(opening: Opening) -> Kin | None:
     if not (any(mark in opening.head for mark in _MARKS) or re.match(_TYPED_LINE, opening.head)):
         return None
+    return None if has_parts(opening.head) else linked_kin(opening)
+
+
+def has_parts(head: bytes) -> bool:
+    """Whether the first line is of a relative of this format, whose messages have parts and no content."""
+    line = head[: head.find(b"\n", head.find(b'{"')) % (len(head) + 1)]
+    return b'"systemPayload":' in line or (b'"parts":' in line and re.search(_PARTS, line) is not None)
+
+
+def linked_kin(opening: Opening) -> Kin:
+    """From lines that name their session, their agent and the line before."""
     first, before = None, {None, ""}
     for line in opening.lines(_Line):
         if first is None and line.type in ("user", "assistant"):

@@ -14,7 +14,7 @@ from wakeline.process.readers.base.profile import Format, stem
 from wakeline.process.readers.base.reader import NoRunError, Parser
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.base.values import text_of
-from wakeline.process.readers.claude import subagent_id
+from wakeline.process.readers.claude import has_parts, subagent_id
 from wakeline.process.readers.claude.records import Attachment, Body, Line
 from wakeline.process.readers.claude.thread import Repeats, Thread, is_injected
 from wakeline.process.trajectory import MAIN, Snapshot, Trajectory, Turn
@@ -26,6 +26,14 @@ _BOOKKEEPING = frozenset(
     {"summary", "queue-operation", "ai-title", "custom-title", "last-prompt", "mode", "permission-mode"}
     | {"pr-link", "bridge-session", "agent-name", "agent-color", "agent-setting", "worktree-state", "tag"}
     | {"atis-latch", "attribution-snapshot", "content-replacement", "fork-context-ref"}
+    | {
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "tools-used",
+        "call-started",
+    }
 )
 _TYPES = (
     *_QODER_TYPES,
@@ -50,6 +58,8 @@ FORMATS = (
 
 
 def recognises(source: Source) -> bool:
+    if has_parts(source.head):
+        return False
     if "type" in source.keys and not source.keys.isdisjoint(_OWN_KEYS):
         return all(line.type in _TYPES for line in source.peek(_Sample, 1)) or _has_conversation(source)
     return _has_conversation(source)

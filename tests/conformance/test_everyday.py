@@ -1,0 +1,23 @@
+"""People's own sessions with every agent, against counts that a separate reader made."""
+
+import csv
+
+from wakeline.process.loading import read_runs
+
+
+def test_every_count_is_matched(shared):
+    with (shared / "corpus/everyday-counts.tsv").open(newline="") as table:
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    faults = {}
+    for row in rows:
+        runs = read_runs([shared / "corpus" / row["path"]]).runs
+        found = {
+            "format": runs[0].format if runs else row["format"],
+            "runs": len(runs),
+            "tool_calls": sum(len(run.main.calls) for run in runs),
+            "output_tokens": sum(run.main.output_tokens or 0 for run in runs),
+        }
+        if wrong := {name: value for name, value in found.items() if row[name] not in ("", str(value))}:
+            faults[row["path"]] = wrong
+    assert rows
+    assert faults == {}
