@@ -44,7 +44,10 @@ def copilot_cli():
         if step.command:
             tool, arguments = step.with_tools("bash", "view", "path")
             ending = f"\n<shellId: 0 completed with exit code {step.code}>" * (tool == "bash")
-            call, result = {"toolCallId": step.id}, {"success": True, "result": {"content": step.output + ending}}
+            call, result = (
+                {"toolCallId": step.id},
+                {"success": True, "result": {"content": step.output + ending}},
+            )
             events.append((step, "tool.execution_start", {**call, "toolName": tool, "arguments": arguments}))
             events.append((step, "tool.execution_complete", {**call, **result}))
     return lines(
@@ -70,7 +73,8 @@ _VSCODE_CHAT = {"version": 3, "responderUsername": "GitHub Copilot", "sessionId"
 
 def copilot_vscode():
     request, result = _vscode_request()
-    return document({**_VSCODE_CHAT, "requests": [{**request, "result": result}]})
+    closing = {"response": [{"value": result["metadata"]["toolCallRounds"].pop()["response"]}]}
+    return document({**_VSCODE_CHAT, "requests": [{**request, "result": result}, closing]})
 
 
 def copilot_vscode_changes():
@@ -106,14 +110,20 @@ def _task(details, exchange):
 
 
 def _task_result(step):
-    return f"Command executed in terminal. Exit code: {step.code}\n{step.output}" if step.code else step.output
+    return (
+        f"Command executed in terminal. Exit code: {step.code}\n{step.output}" if step.code else step.output
+    )
 
 
 def cline():
     def exchange(step):
         tool, arguments = step.with_tools("execute_command", "read_file", "path")
         inner = "".join(f"<{name}>{value}</{name}>\n" for name, value in arguments.items())
-        answer = [f"[{tool} for 'it'] Result:", _task_result(step), "<environment_details>x</environment_details>"]
+        answer = [
+            f"[{tool} for 'it'] Result:",
+            _task_result(step),
+            "<environment_details>x</environment_details>",
+        ]
         return [_text(f"{step.say}\n\n<{tool}>\n{inner}</{tool}>")], list(map(_text, answer))
 
     return _task("# Current Working Directory (/app) Files", exchange)
@@ -134,7 +144,9 @@ def cline_cli():
         use = {"type": "tool_use", "id": step.id, "name": "read_files" if reads else "run_commands"}
         use["input"] = {"files": [{"path": "/app/price.py"}]} if reads else {"commands": [step.command]}
         content = [_text(step.say), *[use] * bool(step.command)]
-        messages.append({"role": "assistant", "content": content, "ts": step.time() * 1000, "metrics": _TOKENS})
+        messages.append(
+            {"role": "assistant", "content": content, "ts": step.time() * 1000, "metrics": _TOKENS}
+        )
         failure = {"error": f"Command exited with code {step.code}"} if step.code else {}
         answers = [{"result": step.output, "success": not step.code, **failure}]
         result = {"type": "tool_result", "tool_use_id": step.id, "content": answers}
@@ -143,7 +155,7 @@ def cline_cli():
 
 
 def aider():
-    text = f"\n# aider chat started at 2026-05-28 20:26:40\n\n> Model: demo with diff edit format  \n\n#### {PROMPT}  \n"
+    text = f"\n# aider chat started at 2026-05-28 20:26:40\n\n> Model: demo  \n\n#### {PROMPT}  \n"
     for step in _TURNS:
         notices = [f"Tokens: 3.0k sent, {OUTPUT_TOKENS} received."]
         if step.number == 1:
@@ -166,7 +178,13 @@ def pi():
         result = {"role": "toolResult", "toolCallId": step.id, "content": output, "isError": bool(step.code)}
         messages += [(step, result)] * bool(step.command)
     entries = [
-        {"type": "message", "id": f"e{n}", "parentId": f"e{n - 1}", "timestamp": step.iso(), "message": message}
+        {
+            "type": "message",
+            "id": f"e{n}",
+            "parentId": f"e{n - 1}",
+            "timestamp": step.iso(),
+            "message": message,
+        }
         for n, (step, message) in enumerate(messages)
     ]
     return lines([{"type": "session", "version": 3, "id": SESSION, "cwd": "/app"}, *entries])
@@ -177,7 +195,9 @@ def amp():
     for step in _TURNS:
         usage = {"model": "demo", **_TOKENS, "timestamp": step.iso()}
         messages.append({"role": "assistant", "content": _said(step, "Bash", "Read", "path"), "usage": usage})
-        value = {"content": step.output} if step.number == 1 else {"output": step.output, "exitCode": step.code}
+        value = (
+            {"content": step.output} if step.number == 1 else {"output": step.output, "exitCode": step.code}
+        )
         result = {"type": "tool_result", "toolUseID": step.id, "run": {"status": "done", "result": value}}
         messages += [{"role": "user", "content": [result]}] * bool(step.command)
     return document({"v": 9, "id": f"T-{SESSION}", "created": START.time() * 1000, "messages": messages})
@@ -199,10 +219,16 @@ def droid():
 
 def kimi_code():
     prompt = {"role": "user", "content": [_text(PROMPT)], "origin": {"kind": "user"}}
-    records = [{"type": "metadata", "protocol_version": "1.5"}, {"type": "context.append_message", "message": prompt}]
+    records = [
+        {"type": "metadata", "protocol_version": "1.5"},
+        {"type": "context.append_message", "message": prompt},
+    ]
     for step in _TURNS:
         tool, arguments = step.with_tools("Bash", "Read", "path")
-        result = {"output": _with_code(step, "Command failed with exit code: {}."), "isError": bool(step.code)}
+        result = {
+            "output": _with_code(step, "Command failed with exit code: {}."),
+            "isError": bool(step.code),
+        }
         call = [
             {"type": "tool.call", "toolCallId": step.id, "name": tool, "args": arguments},
             {"type": "tool.result", "toolCallId": step.id, "result": result},
@@ -210,7 +236,10 @@ def kimi_code():
         said = {"type": "content.part", "stepUuid": f"{SESSION[:-1]}{step.number}", "part": _text(step.say)}
         end = {"type": "step.end", "usage": {"inputOther": INPUT_TOKENS, "output": OUTPUT_TOKENS}}
         events = [{"type": "step.begin"}, said, *call * bool(step.command), end]
-        records += [{"type": "context.append_loop_event", "event": event, "time": step.time() * 1000} for event in events]
+        records += [
+            {"type": "context.append_loop_event", "event": event, "time": step.time() * 1000}
+            for event in events
+        ]
     return lines(records)
 
 
@@ -225,8 +254,12 @@ def kimi_cli():
         value = {"is_error": bool(step.code), "output": step.output, "message": note}
         events += [(step, "ToolCall", call)] * bool(step.command)
         events += [(step, "StatusUpdate", {"token_usage": usage})]
-        events += [(step, "ToolResult", {"tool_call_id": step.id, "return_value": value})] * bool(step.command)
-    records = [{"timestamp": step.time(), "message": {"type": kind, "payload": held}} for step, kind, held in events]
+        events += [(step, "ToolResult", {"tool_call_id": step.id, "return_value": value})] * bool(
+            step.command
+        )
+    records = [
+        {"timestamp": step.time(), "message": {"type": kind, "payload": held}} for step, kind, held in events
+    ]
     return lines([{"type": "metadata", "protocol_version": "1.3"}, *records])
 
 

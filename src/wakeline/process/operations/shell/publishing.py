@@ -8,7 +8,7 @@ _PUBLISH_SUBCOMMAND = """npm pnpm yarn bun deno jsr lerna changeset vsce ovsx ca
     maturin rye gradle gradlew sbt"""
 _IMAGE_TOOLS = ("docker", "podman")
 # Each program with the subcommands that publish.
-_PUBLISHING = {
+_PUBLISHING: dict[str, list[tuple[str, ...]]] = {
     **{program: [("publish",)] for program in _PUBLISH_SUBCOMMAND.split()},
     **{program: [("push",), ("image", "push"), ("compose", "push")] for program in _IMAGE_TOOLS},
     **{program: [("push",)] for program in ("gem", "helm", "nuget", "buildah", "oras")},
