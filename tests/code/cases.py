@@ -314,6 +314,11 @@ ARCHITECTURAL = {
         {"main.ts": "import './used'", "used.ts": "", "old.ts": "export function f() {}"},
         {"main.py": "load('plugin')", "plugin.py": "def f(): ...", "migrations/m1.py": "def f(): ..."},
     ),
+    "unused_dependency": Case(
+        {"pyproject.toml": '[project]\ndependencies = ["httpx", "arrow"]', "main.py": "import httpx"},
+        {"package.json": '{"dependencies": {"zod": "4", "dayjs": "1"}}', "main.ts": "import 'zod'"},
+        {"pyproject.toml": '[project]\ndependencies = ["PyYAML", "uvicorn"]', "main.py": "import yaml"},
+    ),
     "contract_violation": Case(
         _layers("py", "import high"), _layers("ts", "import './high'"), _layers("py", "import highway")
     ),

@@ -29,7 +29,7 @@ def test_finds_the_planted_smell(audited, rule, language, ending):
     assert findings
     assert len({finding.key for finding in findings}) == len(findings)
     for finding in findings:
-        assert finding.path.endswith(ending)
+        assert finding.path.endswith((ending, "package.json", "pyproject.toml"))
         assert 1 <= finding.line <= finding.end_line
         assert finding.message.endswith(".")
         assert finding.value is None or finding.value > finding.limit

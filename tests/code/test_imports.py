@@ -143,7 +143,7 @@ def test_one_finding_per_component_with_a_shortest_way(audited):
     ring = {f"m{n}.py": f"import m{(n + 1) % 6}" for n in range(6)} | {"m4.py": "import m5\nimport m2"}
     mild = {"x.py": "import y", "y.py": "def f():\n    import x"}
     tight, loose = audited(ring | mild).findings
-    assert (tight.value, tight.severity, tight.path, len(tight.related)) == (6, "error", "m2.py", 2)
+    assert (tight.value, tight.severity, tight.path, len(tight.related)) == (6, "error", "m3.py", 2)
     assert "m2 → m3 → m4 → m2" in tight.message
     assert (loose.severity, loose.path, loose.line) == ("info", "y.py", 2)
 

@@ -113,12 +113,12 @@ def test_a_body_that_leaves_its_name_to_a_wrapper_keeps_its_findings(tmp_path):
     repo = Repository(tmp_path, {"a.py": LONG})
     wrapper = "def settle(total):\n    return _settle(abs(total))\n"
     review = repo.write({"a.py": wrapper + long_function("_settle", 59, "settle")}).review()
-    assert (effects(review), values(review)) == ([], [1, 2, 0, 2])
+    assert (effects(review), values(review)) == ([], [1, 1, 0, 2])
 
 
 def test_a_function_that_moves_and_grows_is_worsened(tmp_path):
     repo = Repository(tmp_path, BASE)
-    grown = long_function("clear", 70, "settle")
+    grown = long_function("clear", 80, "settle")
     review = repo.write({"shop/books.py": BOOKS.replace(LONG, ""), "shop/sums.py": grown}).review()
     assert effects(review) == [("worsened", "long_method", "shop.sums.clear")]
     assert review.findings[0].before == {"value": 60}

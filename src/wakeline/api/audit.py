@@ -10,10 +10,20 @@ from msgspec.structs import replace
 
 from wakeline.code import baseline as baselines
 from wakeline.code import contracts
-from wakeline.code.audit import Audit, coverage_of, cycles_of, in_focus, modules_of, summary_of
+from wakeline.code.audit import (
+    Audit,
+    Coverage,
+    coverage_of,
+    cycles_of,
+    in_focus,
+    modules_of,
+    note_changes,
+    summary_of,
+)
 from wakeline.code.collector import collector_paused
-from wakeline.code.engine import find
+from wakeline.code.engine import find, numbered, unobservable
 from wakeline.code.finding import GATE_WORDS, Finding, gate_failures
+from wakeline.code.folding import folded
 from wakeline.code.languages.registry import LANGUAGE_NAMES
 from wakeline.code.loading import FactStore, load_project
 from wakeline.code.project import Project
@@ -21,6 +31,7 @@ from wakeline.code.rules import RULES, selected
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.folder import project_top, read_folder
 from wakeline.code.sources.kinds import INSTALLED
+from wakeline.code.sources.selection import is_fault
 from wakeline.core.errors import WakelineError
 from wakeline.core.files import PathLike
 from wakeline.core.masking import printable
@@ -46,7 +57,7 @@ def audit(
     cache: bool = True,
     progress: Progress = no_progress,
 ) -> Audit:
-    """Find the smells in the Python, TypeScript and JavaScript under `paths`.
+    """Find the smells in the source code under `paths`.
 
     `select` and `fail_on` replace their settings; `ignore` and `exclude` add to theirs. With `baseline`, only
     new and worsened findings are returned. `write_baseline` accepts the present findings into that file.
@@ -78,6 +89,8 @@ def audit(
             if write_baseline:
                 file.write(findings)
             findings, outcome = file.apply(findings)
+        findings = numbered(folded(findings, project, settings.fail_on))
+        note_changes(findings, project)
         return _result(project, findings, outcome, top, _root(top, start))
 
 
@@ -157,8 +170,9 @@ def _result(
 
     ran = [rule.name for rule in selected(project.settings)]
     coverage = coverage_of(project, rebase, _notes(project, ran))
-    modules, here = modules_of(project, findings, rebase), Path.cwd().resolve()
-    for finding in findings:
+    present = [*findings, *(outcome.known if outcome else ())]
+    modules, here = modules_of(project, present, rebase), Path.cwd().resolve()
+    for finding in present:
         finding.path = rebase(finding.path)
         finding.related = [replace(place, path=rebase(place.path)) for place in finding.related]
     return Audit(
@@ -168,15 +182,35 @@ def _result(
         findings=findings,
         baseline=outcome,
         failed_gates=gate_failures(findings, project.settings.fail_on),
-        cycles=cycles_of(project),
+        unjudged_gates=_unjudged_gates(project, coverage),
+        cycles=cycles_of(project, rebase),
         modules=modules,
     )
 
 
+def _unjudged_gates(project: Project, coverage: Coverage) -> list[str]:
+    gates, modules = project.settings.fail_on, in_focus(project)
+    reasons = [
+        f"{entry.path} was not audited: {entry.reason}. Mend it, or leave it out with --exclude."
+        for entry in coverage.skipped
+        if gates and is_fault(entry)
+    ]
+    reasons += [
+        f"{rule} needs a git history." for rule in _HISTORY_RULES if rule in gates and not project.commits
+    ]
+    blind = [rule for rule in gates if all(rule in module.language.unobservable for module in modules)]
+    return reasons + unobservable(modules, blind)
+
+
 def _notes(project: Project, ran: list[str]) -> list[str]:
-    notes = []
+    notes = unobservable(in_focus(project), ran)
     if (blind := [rule for rule in _HISTORY_RULES if rule in ran]) and not project.commits:
         notes.append(f"Unobservable without git history: {', '.join(blind)}.")
     if not in_focus(project):
         notes.append("Every file is a test, and tests have no findings without --include-tests.")
+    for contract in project.settings.contracts if project.tree.is_in_focus("src") else ():
+        notes += (
+            f"In the contract '{contracts.title(contract)}', '{entry}' is stale: it allows no import."
+            for entry in contracts.stale_allowances(contract, project.modules)
+        )
     return notes

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 from wakeline.api.audit import Names, with_flags
 from wakeline.code import contracts
 from wakeline.code.collector import collector_paused
+from wakeline.code.engine import unobservable
+from wakeline.code.finding import CONTRACT, CYCLE
 from wakeline.code.languages.registry import LANGUAGE_NAMES
 from wakeline.code.loading import FactStore
-from wakeline.code.review.findings import CONTRACT, CYCLE, change_rule_findings, changed_findings, in_order
+from wakeline.code.review.findings import change_rule_findings, changed_findings, in_order
 from wakeline.code.review.policy import SETTINGS_FILES, judging, policy_in, read_policy, stored_policy
 from wakeline.code.review.result import ChangedFinding
 from wakeline.code.review.revisions import (
@@ -288,7 +290,11 @@ class _Job:
                 "The settings (wakeline.toml or pyproject.toml) are not as in the base; the "
                 "base's judged the change."
             )
-        sides = versions.sides(*self._own)
+        sides, ran = (
+            versions.sides(*self._own),
+            [rule.name for rule in selected(self._settings, of_change=True)],
+        )
+        notes += unobservable(versions.change.moves.edited[1], ran)
         edited = {module.path for side in versions.change.moves.edited for module in side}
         return ReviewCoverage(
             files=sum(not module.facts.skipped for module in versions.new.modules),
@@ -297,6 +303,6 @@ class _Job:
             unread=versions.unreadable,
             others=len({file.path for side in sides for file in side.files} - edited),
             is_cosmetic=not versions.change.touched and _checks(sides[0]) == _checks(sides[1]),
-            rules=[rule.name for rule in selected(self._settings, of_change=True)],
+            rules=ran,
             notes=notes,
         )

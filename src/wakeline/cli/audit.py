@@ -50,8 +50,9 @@ def command(
     jobs: Jobs = None,
     no_cache: NoCache = False,
 ) -> None:
-    """Find long functions, copies, dead code, cycles and other smells in Python, TypeScript and JavaScript.
+    """Find long functions, copies, dead code, cycles and other smells in source code.
 
+    It reads Python, TypeScript, JavaScript, Vue, Svelte, Go, Rust, Java and C#.
     Nothing of the code is imported or run. `wakeline explain RULE` describes a rule.
 
     ```
@@ -84,4 +85,4 @@ def command(
     if write_baseline:
         warn(f"Wrote {write_baseline}")
     outputs.write(result, partial(render, show_all=show_all))
-    exit_on_failed_gates(result.failed_gates)
+    exit_on_failed_gates(result.failed_gates, result.unjudged_gates)

@@ -2,17 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from math import log2
 
 from msgspec import Struct
 
 from wakeline.code.baseline import BaselineOutcome
 from wakeline.code.finding import LEVELS, SEVERITIES, Finding
+from wakeline.code.graphs.imports import Cycle
 from wakeline.code.module import Module
 from wakeline.code.project import Project
-from wakeline.code.sources.kinds import ending_of
+from wakeline.code.sources.kinds import ending_of, unread_language
+from wakeline.code.sources.selection import NOT_READ
 from wakeline.core.skipped import Skipped
 
 _REPEAT_DISCOUNT = 0.85
+_WEIGHT_OF_CHANGES = 0.3  # what each doubling of the commits to a file adds to the worth of its findings
 
 
 class Coverage(Struct, frozen=True):
@@ -24,6 +28,7 @@ class Coverage(Struct, frozen=True):
     tests: int  # of those parsed: test files, which count as users of code but have no findings
     code_lines: int  # of the audited files
     languages: dict[str, int]
+    unread_languages: dict[str, int]  # the files in each language that Wakeline does not read
     notes: list[str]
 
 
@@ -44,10 +49,20 @@ class ModuleSummary(Struct, frozen=True):
     name: str
     language: str
     code_lines: int
-    findings: int
+    findings: int  # with those that a baseline accepts
     fan_in: int
     fan_out: int
     imports: dict[str, str]  # the name of each imported module of the project -> load, deferred or type
+    import_lines: dict[str, int]  # by the same names
+
+
+class ImportSummary(Struct, frozen=True):
+    """What one module imports of another."""
+
+    source: str
+    target: str
+    path: str
+    lines: list[int]
 
 
 class CycleSummary(Struct, frozen=True):
@@ -55,6 +70,8 @@ class CycleSummary(Struct, frozen=True):
 
     kind: str
     modules: list[str]
+    cut: list[ImportSummary]  # without these imports it ends
+    is_fewest: bool  # whether it is proven that no fewer will do
 
 
 class Audit(Struct, tag="wakeline.audit/1", tag_field="schema", kw_only=True):
@@ -66,11 +83,12 @@ class Audit(Struct, tag="wakeline.audit/1", tag_field="schema", kw_only=True):
     findings: list[Finding]
     baseline: BaselineOutcome | None
     failed_gates: list[str]
+    unjudged_gates: list[str]  # why a gate that did not fail has not passed either
     cycles: list[CycleSummary]
     modules: list[ModuleSummary]
 
     def worst(self, count: int) -> list[list[Finding]]:
-        """The findings grouped by the thing to mend, the most rewarding first.
+        """The findings by the thing to mend, first what is bad and in a file that often changes.
 
         Each further group led by the same rule counts for less, so that one kind does not fill the list.
         """
@@ -86,19 +104,22 @@ class Audit(Struct, tag="wakeline.audit/1", tag_field="schema", kw_only=True):
 
 
 def _worth(group: list[Finding]) -> float:
-    return sum(finding.priority / rank for rank, finding in enumerate(group, 1))
+    badness = sum(finding.priority / rank for rank, finding in enumerate(group, 1))
+    return badness * (1 + _WEIGHT_OF_CHANGES * log2(1 + (group[0].changes or 0)))
 
 
 def coverage_of(project: Project, rebase: Callable[[str], str], notes: list[str]) -> Coverage:
     parsed = [one for one in project.modules if not one.facts.skipped and project.tree.is_in_focus(one.path)]
     audited, skipped = in_focus(project), project.skipped
+    unread = Counter(unread_language(path) for path, why in skipped.items() if why.reason.endswith(NOT_READ))
     return Coverage(
-        files=len(parsed) + sum(map(bool, map(ending_of, skipped))),
+        files=len(parsed) + sum(map(bool, map(ending_of, skipped))) + unread.total(),
         parsed=len(parsed),
         skipped=[Skipped(rebase(entry.path), entry.reason) for entry in dict.fromkeys(skipped.values())],
         tests=len(parsed) - len(audited),
         code_lines=sum(module.facts.code_lines for module in audited),
         languages=dict(sorted(Counter(module.language_name for module in parsed).items())),
+        unread_languages=dict(sorted(unread.items())),
         notes=notes,
     )
 
@@ -132,15 +153,34 @@ def modules_of(
             fan_in=len(graph.users(module)),
             fan_out=len(graph.uses(module)),
             imports=dict(sorted((target.name, edge.kind) for target, edge in graph.edges[module].items())),
+            import_lines={target.name: edge.line for target, edge in graph.edges[module].items()},
         )
         for module in in_focus(project)
     ]
 
 
-def cycles_of(project: Project) -> list[CycleSummary]:
-    shown = set(in_focus(project))
-    return [
-        CycleSummary(cycle.kind, [module.name for module in cycle.modules])
-        for cycle in project.imports.cycles
-        if not shown.isdisjoint(cycle.modules)
-    ]
+def cycles_of(project: Project, rebase: Callable[[str], str]) -> list[CycleSummary]:
+    shown, summaries = set(in_focus(project)), []
+    for cycle in project.imports.cycles:
+        if not shown.isdisjoint(cycle.modules):
+            cut = project.imports.cut(cycle)
+            imports = [
+                ImportSummary(one.name, edge.target.name, rebase(one.path), _lines(one, edge.target, cycle))
+                for one, edge in cut.steps
+            ]
+            names = [module.name for module in cycle.modules]
+            summaries.append(CycleSummary(cycle.kind, names, imports, cut.is_fewest))
+    return summaries
+
+
+def _lines(module: Module, target: Module, cycle: Cycle) -> list[int]:
+    found = (one for one in module.dependencies if one.target is target and one.kind in ("load", cycle.kind))
+    return sorted({one.line for one in found})
+
+
+def note_changes(findings: list[Finding], project: Project) -> None:
+    """Tell each finding how often its file has changed, where there is a history."""
+    if findings and project.commits:
+        times = Counter(module.path for commit in project.commits for module in commit)
+        for finding in findings:
+            finding.changes = times[finding.path]

@@ -34,6 +34,7 @@ class BaselineOutcome(Struct, frozen=True):
     accepted: int
     worsened: list[str]  # keys
     stale: list[str]  # keys of entries that no longer match a finding
+    known: list[Finding]  # the findings that it accepts
 
 
 class BaselineFile:
@@ -60,7 +61,7 @@ class BaselineFile:
         """The findings that are new or worse than their entries."""
         if not self._path.exists():
             raise WakelineError(f"There is no baseline at {self._path}. Make it with --write-baseline.")
-        entries, left, worsened = self._entries(), [], []
+        entries, left, known, worsened = self._entries(), [], [], []
         for finding in findings:
             entry = entries.pop(finding.key, None)
             if entry is None:
@@ -70,5 +71,7 @@ class BaselineFile:
                 finding.message += f" Worse than in the baseline ({before.removeprefix('value ')})."
                 worsened.append(finding.key)
                 left.append(finding)
+            else:
+                known.append(finding)
         stale = sorted(key for key, entry in entries.items() if self._is_covered(key, entry))
-        return left, BaselineOutcome(str(self._path), len(findings) - len(left), worsened, stale)
+        return left, BaselineOutcome(str(self._path), len(known), worsened, stale, known)

@@ -65,6 +65,23 @@ def is_allowed(contract: Contract, importer: Module, *imported: str) -> bool:
     return any(matches(source, importer) and any(map(matcher(target), imported)) for source, target in pairs)
 
 
+def stale_allowances(contract: Contract, modules: list[Module]) -> Iterator[str]:
+    """The entries of `allow` that match no import."""
+    for entry in contract.allow:
+        source, target = entry.split("->")
+        imported = (name for module in modules if matches(source, module) for name in _imported(module))
+        if not any(map(matcher(target), imported)):
+            yield entry
+
+
+def _imported(module: Module) -> Iterator[str]:
+    for found in module.dependencies:
+        yield from (found.target.name, found.target.path)
+    for outside in module.outside_imports:
+        yield from (outside.module, outside.module.removeprefix("node:"))
+        yield from (f"{outside.module}.{name}" for name, _ in outside.names)
+
+
 def broken_by(contract: Contract, graph: ImportGraph, modules: list[Module]) -> Iterator[list[Edge]]:
     """For each import that starts a forbidden chain, the shortest such chain."""
     bans = _forbidden(contract, modules) if contract.type == "forbidden" else _ordered(contract, modules)

@@ -60,7 +60,10 @@ def reported(rule: Rule, smells: Iterable[Smell], project: Project) -> Iterator[
         places = [smell.at, *smell.related] if smell.is_shared else [smell.at]
         if any(is_excluded(place.path) or _is_ignored(project, rule, place) for place in places):
             continue
-        if shown := _shown_at(project, places):
+        module = project.at.get(smell.at.path)
+        if (shown := _shown_at(project, places)) and not (
+            module and rule.name in module.language.unobservable
+        ):
             yield smell, _finding(rule, smell, shown, settings, limit)
 
 
@@ -96,3 +99,10 @@ def _finding(rule: Rule, smell: Smell, at: Location, settings: RuleSettings, lim
         key=":".join(filter(None, [rule.name, smell.identity or smell.at.symbol, smell.detail])),
         priority=round(rule.weight * _WEIGHT_OF_SEVERITY[severity] * (1 + log2(max(1, excess))), 3),
     )
+
+
+def unobservable(modules: Iterable[Module], rules: Iterable[str]) -> list[str]:
+    """A sentence for each language of `modules` of which some of `rules` can say nothing."""
+    languages = {module.language_name: module.language for module in modules}
+    blind = {name: sorted(language.unobservable.intersection(rules)) for name, language in languages.items()}
+    return [f"Unobservable in {name}: {', '.join(found)}." for name, found in sorted(blind.items()) if found]

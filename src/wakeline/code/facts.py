@@ -9,6 +9,7 @@ Form = Literal["plain", "stub", "delegate", "accessor"]
 Binding = Literal["declared", "member", "anonymous"]
 WHOLE_MODULE = ""
 EVERY_NAME = "*"
+GLOBAL_NAMESPACE = "::"
 CONSTRUCTORS = ("__init__", "constructor")
 NAME = ord("n")  # also any literal
 SEED_TOKENS = 30
@@ -192,7 +193,7 @@ class ModuleFacts(Fact, kw_only=True):
     values: list[Value] = []
     uses: Uses  # of the top level
     top_level: Function | None = None  # measured like a function, if it has any branch
-    package: str = ""  # as the file declares it, in a language that has such a declaration
+    package: str = ""  # those that the file declares, separated by spaces
     named: str = ""  # what in its strings looks like a file or a module, separated by spaces
     loads: list[str] = []  # patterns for the modules that it imports by a computed name; "" for any
     runs_as_script: bool = False

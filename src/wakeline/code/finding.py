@@ -11,9 +11,10 @@ from wakeline.core.wording import counted
 Level = Literal["code", "structural", "architectural"]
 LEVELS: tuple[Level, ...] = ("code", "structural", "architectural")
 SEVERITIES: tuple[Severity, ...] = ("info", "warning", "error")
-# How much a measure may grow unnoticed: by this much, or by a share of what it was if that is more.
-_SMALL_EDIT = {"long_method": 4, "high_complexity": 3}
-_SMALL_SHARE = 0.1
+# For rules whose measures drift: growth up to the first number is always small, and past the second never.
+_SMALL_EDIT = {"long_method": (4, 30), "high_complexity": (3, 12), "duplicate_code": (4, 30)}
+NOTICEABLE, SERIOUS = 0.1, 0.3  # growth as a share of the old value
+CLONE, CONTRACT, CYCLE, DEAD = "duplicate_code", "contract_violation", "cyclic_dependency", "dead_code"
 _ANY = "any"
 GATE_WORDS = (_ANY, *SEVERITIES, *LEVELS)  # what `--fail-on` takes beside the names of rules
 
@@ -47,13 +48,18 @@ class Finding(Struct, kw_only=True):
     priority: float  # how much it is worth mending, beside the others
     changes: int | None = None  # in an audit: how many recent commits changed the file
 
-    def is_worse_than(self, metrics: Mapping[str, int]) -> bool:
-        """A small edit to an old long or tangled function is no worsening."""
-        slack = _SMALL_EDIT.get(self.rule)
+    def is_worse_than(self, metrics: Mapping[str, int], share: float = NOTICEABLE) -> bool:
+        """A small edit to an old long, tangled or copied function is no worsening. One more copy is."""
         return any(
-            value > (old := metrics.get(name, value)) + (max(slack, old * _SMALL_SHARE) if slack else 0)
+            value > old if name == "copies" else has_outgrown(self.rule, old, value, share)
             for name, value in self.metrics.items()
+            if (old := metrics.get(name)) is not None
         )
+
+
+def has_outgrown(rule: str, old: int, new: int, share: float) -> bool:
+    least, most = _SMALL_EDIT.get(rule, (0, 0))
+    return new - old > min(max(least, old * share), most)
 
 
 def gate_failures(findings: Sequence[Finding], fail_on: Sequence[str]) -> list[str]:

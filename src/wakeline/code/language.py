@@ -29,6 +29,7 @@ class Language(ABC):
     is_compiled = False
     has_inline_tests = False  # whether product files hold tests too
     hooks = re.compile("(?!)")  # the names that a runner, a platform or the language itself calls
+    unobservable: frozenset[str] = frozenset()  # the rules that can say nothing of the language
     widest_line = 1000  # a file that is mostly code in wider lines is minified
 
     def decode(self, content: bytes) -> str:

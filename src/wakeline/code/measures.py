@@ -11,12 +11,19 @@ _WEIGHT_OF_CONTINUATION = 0.25
 _RECORDS = ("dataclass", "define", "frozen", "s", "attrs")
 
 
-def is_long(function: Function, limit: int) -> bool:
+def weighted_lines(statements: int, code_lines: int) -> float:
     """Lines that only continue a statement, such as markup, text and arguments, count for little."""
+    return statements + (code_lines - statements) * _WEIGHT_OF_CONTINUATION
+
+
+def is_long(function: Function, limit: int) -> bool:
     steps = min(function.steps + 1, function.code_lines)
     is_data = function.cyclomatic <= 2 and function.code_lines > _LINES_PER_DECLARATION * function.statements
-    weighted = steps + (function.code_lines - steps) * _WEIGHT_OF_CONTINUATION
-    return weighted > limit and steps * _LINES_PER_DECLARATION > limit and not is_data
+    return (
+        weighted_lines(steps, function.code_lines) > limit
+        and steps * _LINES_PER_DECLARATION > limit
+        and not is_data
+    )
 
 
 def own_members(function: Function) -> set[str]:

@@ -52,6 +52,11 @@ class Project:
         return self.surfaces[module.language]
 
     @cached_property
+    def unused(self) -> set[Module]:
+        """The files that nothing which runs imports, loads or names."""
+        return {module for surface in self.surfaces.values() for module in surface.unused_files}
+
+    @cached_property
     def audited(self) -> list[Module]:
         """The modules that can have findings."""
         with_tests = self.settings.include_tests

@@ -1,5 +1,6 @@
 """Copies: runs of statements with the same shapes, whose names match or were renamed consistently."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -67,6 +68,17 @@ class Region(Struct, frozen=True):
     line: int
     end_line: int
     code_lines: int
+
+    @property
+    def statements(self) -> list[tuple[bytes, int]]:
+        """Each with the code lines that it has."""
+        facts = self.module.facts
+        lines = facts.statements.lines
+        first, last = bisect_left(lines, self.line), bisect_right(lines, self.end_line)
+        ends = [*lines[first + 1 : last], self.end_line + 1]
+        texts = facts.statements.text.split(b"\n", last)[first:last]
+        sizes = (facts.code_mask.count(1, a - 1, b - 1) for a, b in zip(lines[first:last], ends, strict=True))
+        return list(zip(texts, sizes, strict=True))
 
     def overlaps(self, other: "Region") -> bool:
         """Whether most of the smaller one lies in the other."""

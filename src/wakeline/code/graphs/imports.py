@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from wakeline.code.facts import ImportKind
 from wakeline.code.finding import Location
+from wakeline.code.graphs.cuts import smallest_cut
 from wakeline.code.module import Dependency, Module
 
 Edge = tuple[Module, Dependency]
@@ -26,6 +27,13 @@ class Cycle(Struct, frozen=True):
     steps: list[Edge]  # a shortest way round
 
 
+class Cut(Struct, frozen=True):
+    """Imports whose removal ends a cycle. None of them can be spared."""
+
+    steps: list[Edge]
+    is_fewest: bool  # whether it is proven that no fewer will do
+
+
 class ImportGraph:
     """Which module imports which."""
 
@@ -33,6 +41,7 @@ class ImportGraph:
         # For each pair of modules, the import that binds them most tightly.
         self.edges: dict[Module, dict[Module, Dependency]] = {module: {} for module in modules}
         self.importers: dict[Module, list[Module]] = {module: [] for module in modules}
+        self._cuts: dict[tuple[ImportKind, Module], Cut] = {}
         for module, edges in self.edges.items():
             for dependency in sorted(module.dependencies, key=lambda found: _STRENGTH[found.kind]):
                 if dependency.target is not module and dependency.target not in edges:
@@ -77,6 +86,22 @@ class ImportGraph:
         return [self._cycle(members, "load") for members in tight] + [
             self._cycle(members, "deferred") for members in loose
         ]
+
+    def cut(self, cycle: Cycle) -> Cut:
+        if (key := (cycle.kind, cycle.modules[0])) not in self._cuts:
+            index = {module: at for at, module in enumerate(cycle.modules)}
+            steps = {
+                (index[module], index[target]): (module, edge)
+                for module in cycle.modules
+                for target, edge in self.edges[module].items()
+                if target in index and edge.kind in ("load", cycle.kind) and not edge.is_internal
+            }
+            # Other things being equal, the import to remove is one that is deferred or takes few names.
+            arcs, is_fewest = smallest_cut(
+                sorted(steps, key=lambda arc: (steps[arc][1].kind != "load", -len(steps[arc][1].names)))
+            )
+            self._cuts[key] = Cut([steps[arc] for arc in arcs], is_fewest)
+        return self._cuts[key]
 
     def _components(self, kinds: Collection[str]) -> list[list[Module]]:
         import rustworkx
@@ -145,3 +170,11 @@ def spelled(steps: list[Edge]) -> str:
     """`a → b → c`, with the middle of a long way left out."""
     names = [steps[0][0].name, *(edge.target.name for _, edge in steps)]
     return " → ".join(names if len(names) <= _MOST_NAMES else [*names[: _MOST_NAMES - 2], "…", names[-1]])
+
+
+def described(cycle: Cycle) -> str:
+    """The start of a sentence about it."""
+    how = " at load time" if cycle.kind == "load" else " through deferred imports"
+    return f"{len(cycle.modules)} modules import each other" + how * (
+        not cycle.modules[0].language.is_compiled
+    )

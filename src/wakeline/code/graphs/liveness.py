@@ -25,15 +25,12 @@ class Liveness:
 
     def __init__(self, project: Project) -> None:
         self._project, self._symbols = project, project.symbols
-        self.unused_files = {
-            module for surface in project.surfaces.values() for module in surface.unused_files
-        }
         modules = project.modules
         self._dead = {
             module: {
                 one.name: one
                 for one in project.surface(module).candidates(module)
-                if module not in self.unused_files
+                if module not in project.unused
             }
             for module in modules
         }
@@ -45,7 +42,7 @@ class Liveness:
         self._followed: set[_Mention] = set()
         self._pending: list[tuple[Module, list[Uses]]] = []
         self._names: list[_Mention] = []
-        for module in (one for one in modules if one not in self.unused_files):
+        for module in (one for one in modules if one not in project.unused):
             self._file_bodies(module)
             self._index_members(module)
             surface = project.surface(module)

@@ -306,7 +306,7 @@ class Surface:
 
     @cached_property
     def _unimported_share(self) -> dict[str, float]:
-        flags = defaultdict(list)
+        flags: dict[str, list[bool]] = defaultdict(list)
         for module in self.modules:
             flags[module.folder] += [] if module.is_index else [not self.graph.users(module)]
         return {folder: sum(found) / len(found) for folder, found in flags.items() if found}

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from wakeline.code.facts import CONSTRUCTORS, EVERY_NAME, WHOLE_MODULE, Class, Definition, Function
@@ -40,7 +41,7 @@ class Symbols:
         """The project's functions that `caller` calls. Calling a class is calling its constructor."""
         if caller not in self._callees:
             module = caller.module
-            overloads = module.overloads.get(caller.name) or [caller.definition]
+            overloads: Sequence[Definition] = module.overloads.get(caller.name) or (caller.definition,)
             found = (self.resolve(module, path, one) for one in overloads for path in one.uses.calls.split())
             self._callees[caller] = list(dict.fromkeys(filter(None, map(self._callable, found))))
         return self._callees[caller]

@@ -33,11 +33,11 @@ _BY_NAME = (
         Strength.ROUGHLY,
     ),
     (re.compile(r"greater|less|atleast|atmost"), Strength.PART),
-    (re.compile(r"eq|be$|same|called|null|nil|none|undefined|snapshot|exactly"), Strength.EXACT),
+    (re.compile(r"eq|be$|same|called|null|nil|none|undefined|snapshot|exactly|erroris"), Strength.EXACT),
 )
 _BY_TEXT = (
     (re.compile(r"^isinstance\(|^typeof |\.is_(?:some|ok)\(\)$|^hasattr\(|^callable\("), Strength.PRESENCE),
-    (re.compile(r"(?i)\b(?:deep)?equals?\("), Strength.EXACT),
+    (re.compile(r"(?i)\b(?:deep)?equals?\(|\berrors\.Is\("), Strength.EXACT),
     (
         re.compile(
             r"(?i)contains|includes|(?:starts|ends)_?with|has(?:prefix|suffix)|match|\b(?:any|all|some|every)\("

@@ -11,7 +11,7 @@ from msgspec import Struct
 from tree_sitter import Node
 
 from wakeline.code.languages.assertions import read_assertion, read_failure
-from wakeline.code.outline import Assertion, Outline, SilentHandler, Skip, Stub, Suppression, Test
+from wakeline.code.outline import Assertion, Outline, SilentHandler, Skip, Strength, Stub, Suppression, Test
 
 _NEVER = "(?!)"
 _START = attrgetter("start_byte")
@@ -226,9 +226,12 @@ class _File:
             catches_all=bool(caught),
         )
 
-    def drops_all(self, catch: Node) -> bool:
+    def takes_all(self, catch: Node) -> bool:
         header = _squeezed(self.code[catch.start_byte : _body(catch).start_byte])
-        return bool(re.fullmatch(self.syntax.any_error, header) and _EMPTY.fullmatch(self.text(_body(catch))))
+        return bool(re.fullmatch(self.syntax.any_error, header))
+
+    def drops_all(self, catch: Node) -> bool:
+        return self.takes_all(catch) and bool(_EMPTY.fullmatch(self.text(_body(catch))))
 
     def _condition(self, node: Node, test: Node) -> Node | None:
         """That of the nearest `if` around `node`, within the test."""
@@ -243,10 +246,17 @@ class _File:
             if node.start_byte == last:
                 continue  # an inner link of a chain
             last = node.start_byte
-            if self._starts(node, self.syntax.failure) and (condition := self._condition(node, test)):
-                yield last, read_failure(self.line(condition.start_byte), self.text(condition))
-            else:
+            if not self._starts(node, self.syntax.failure):
                 yield last, read_assertion(self.line(last), self.text(node))
+            elif condition := self._condition(node, test):
+                yield last, read_failure(self.line(condition.start_byte), self._with_initializer(condition))
+            else:
+                yield last, Assertion(self.line(last), self.text(node), Strength.PART, [])
+
+    def _with_initializer(self, condition: Node) -> str:
+        """Go's `if got := f(); got != 1` is about `f()`."""
+        start = condition.parent and condition.parent.child_by_field_name("initializer")
+        return f"{self.text(start)}; {self.text(condition)}" if start else self.text(condition)
 
     def _marked_skips(self, holders: list[Node]) -> Iterator[Skip]:
         for holder in holders:
@@ -290,7 +300,9 @@ def _silent_catches(file: _File) -> Iterator[SilentHandler]:
     for node in file.nodes(file.syntax.catches):
         line = file.line(node.start_byte)
         remarks = file.remarks(*file.lines(line, file.line(node.end_byte)))
-        if node.parent and _TRIVIAL.fullmatch(file.text(_body(node))) and not _gives_reason(remarks):
+        # To answer one expected error with a constant is to handle it.
+        drops = (_TRIVIAL if file.takes_all(node) else _EMPTY).fullmatch(file.text(_body(node)))
+        if node.parent and drops and not _gives_reason(remarks):
             guarded = file.text(node.parent.child_by_field_name("body")).strip("{} ")
             yield SilentHandler(line, file.text(node), guarded, file.drops_all(node))
 

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from wakeline.code.engine import numbered, reported
-from wakeline.code.finding import Finding, Location
-from wakeline.code.graphs.imports import Cycle, locations, spelled
+from wakeline.code.finding import CLONE, CONTRACT, CYCLE, SERIOUS, Finding, Location
+from wakeline.code.graphs.imports import Cycle, described, locations, spelled
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.review.matching.change import Change
@@ -25,7 +25,6 @@ _LONGEST_DIFF_LINE = 200
 _MOST_DIFF_LINES = 8
 _ORDER = {"introduced": 0, "worsened": 1, "fixed": 2}
 Links = dict["TrackedFinding", list["TrackedFinding"]]
-CLONE, CONTRACT, CYCLE = "duplicate_code", "contract_violation", "cyclic_dependency"
 _WORD = re.compile(r"\w+")
 _REPEAT = re.compile(r"#\d+$")
 
@@ -109,8 +108,8 @@ def in_order(findings: list[ChangedFinding]) -> list[ChangedFinding]:
 
 def changed_findings(change: Change, before: list[Finding], after: list[Finding]) -> list[ChangedFinding]:
     """`before` and `after` are the audits of the two versions."""
-    old = [TrackedFinding(change, change.old, finding) for finding in before]
-    new = [TrackedFinding(change, change.new, finding) for finding in after]
+    old = [TrackedFinding(change, change.old, one) for one in before if one.path in change.old.at]
+    new = [TrackedFinding(change, change.new, one) for one in after if one.path in change.new.at]
     links: Links = defaultdict(list)
     for earlier, later in _links(old, new):
         links[later].append(earlier)
@@ -119,12 +118,23 @@ def changed_findings(change: Change, before: list[Finding], after: list[Finding]
     return [
         *_unmatched(change, new, links, "introduced"),
         *_unmatched(change.reversed(), old, links, "fixed"),
+        *_in_manifests(change.new, after, before, "introduced"),
+        *_in_manifests(change.old, before, after, "fixed"),
         *(
             _placed(change, one, _changed(one, "worsened", links[one][0].finding))
             for one in new
             if links[one] and _is_worse(change, one, links[one])
         ),
     ]
+
+
+def _in_manifests(
+    project: Project, own: list[Finding], others: list[Finding], effect: Effect
+) -> Iterator[ChangedFinding]:
+    """The findings outside source files that the other version lacks."""
+    known = {one.key for one in others}
+    unmatched = (one for one in own if one.path not in project.at and one.key not in known)
+    return (ChangedFinding(**asdict(one), change=effect) for one in unmatched)
 
 
 def _unmatched(
@@ -174,9 +184,18 @@ def _is_incidental(change: Change, tracked: TrackedFinding) -> bool:
     finding = tracked.finding
     if finding.rule == CYCLE or (finding.rule == CONTRACT and finding.value is None):
         return False
+    if finding.rule == CLONE and _is_mirrored(change, tracked):
+        return True
     if finding.rule in (CLONE, CONTRACT) or RULES[finding.rule].check_module:
         return all(change.is_untouched(*place) for place in tracked.places)
     return not change.touched or (finding.rule == "hub_dependency" and _has_same_ties(change, tracked))
+
+
+def _is_mirrored(change: Change, tracked: TrackedFinding) -> bool:
+    """Whether each copy is in another of some files that were the same already."""
+    earlier = {change.partner(module) for module, _ in tracked.places}
+    contents = {module and module.facts.fingerprint for module in earlier}
+    return len(earlier) == len(tracked.places) and len(contents) == 1
 
 
 def _has_same_ties(change: Change, tracked: TrackedFinding) -> bool:
@@ -202,7 +221,9 @@ def _is_worse(change: Change, tracked: TrackedFinding, earlier: list[TrackedFind
 
 def _changed(tracked: TrackedFinding, effect: Effect, earlier: Finding | None = None) -> ChangedFinding:
     before = earlier.metrics if earlier else None
-    return ChangedFinding(**asdict(tracked.finding), change=effect, before=before)
+    finding = ChangedFinding(**asdict(tracked.finding), change=effect, before=before)
+    is_slight = before and not tracked.cycle and not finding.is_worse_than(before, SERIOUS)
+    return replace(finding, severity="info") if is_slight else finding
 
 
 def _placed(change: Change, tracked: TrackedFinding, finding: ChangedFinding) -> ChangedFinding:
@@ -210,8 +231,7 @@ def _placed(change: Change, tracked: TrackedFinding, finding: ChangedFinding) ->
     places = [Location(finding.path, finding.line, finding.end_line, finding.symbol), *finding.related]
     if tracked.cycle:
         steps = loop_through_change(change, tracked.cycle)
-        how = "at load time" if tracked.cycle.kind == "load" else "through deferred imports"
-        finding.message = f"{finding.value} modules import each other {how}: {spelled(steps)}."
+        finding.message = f"{described(tracked.cycle)}: {spelled(steps)}."
         places = locations(steps)
     elif finding.rule == CLONE:
         age = dict(zip(places, (_age(change, tracked, at) for at in range(len(places))), strict=True))

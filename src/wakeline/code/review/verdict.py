@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from wakeline.code.finding import GATE_WORDS, gate_failures
-from wakeline.code.review.findings import CONTRACT
+from wakeline.code.finding import CONTRACT, GATE_WORDS, gate_failures
 from wakeline.code.review.result import ChangedFinding, Signature, Verdict
 from wakeline.code.rules import RULES
 from wakeline.core.skipped import Skipped
@@ -19,7 +18,7 @@ def verdict_of(
     """The verdict and its reasons."""
     breaches = len(signature.breaches)
     introduced = [finding.rule for finding in findings if finding.change == "introduced"]
-    worsened = sum(finding.change == "worsened" for finding in findings)
+    worsened = sum(finding.change == "worsened" and finding.severity != "info" for finding in findings)
     broken = introduced.count(CONTRACT)
     hidden = sum(finding.failed_before is not None for finding in findings)
     reasons = [

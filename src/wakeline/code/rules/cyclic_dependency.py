@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
-from wakeline.code.graphs.imports import locations, spelled
+from wakeline.code.graphs.imports import Cut, described, locations, spelled
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
+from wakeline.core.wording import first_few
 
 
 @project_rule(
@@ -16,10 +17,11 @@ from wakeline.code.rule import Options, Smell, project_rule
 def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
     """Modules import each other, so none can be understood, tested or reused without the rest.
 
-    There is one finding per strongly connected component, with a shortest way round; its value is the number
-    of modules. A cycle of load-time imports is an error. One that closes only through an import inside a
-    function is milder, and only `info`. Type-only imports make no cycle. After Martin's Acyclic Dependencies
-    Principle.
+    There is one finding per strongly connected component, with a shortest way round and the fewest imports
+    that end it; its value is the number of modules. A cycle of load-time imports is an error. One that closes
+    only through an import inside a function is milder, and only `info`. Type-only imports make no cycle. In
+    Go, Rust, Java and C# a cycle is a warning, and the files of one package make none. After Martin's Acyclic
+    Dependencies Principle.
 
     Bad:
 
@@ -39,19 +41,31 @@ def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
     ```
     """
     audited = set(project.audited)
+    tight = {module for cycle in project.imports.cycles if cycle.kind == "load" for module in cycle.modules}
     for cycle in project.imports.cycles:
         if len(cycle.modules) <= options.limit or audited.isdisjoint(cycle.modules):
             continue
-        places, is_deferred = locations(cycle.steps), cycle.kind == "deferred"
-        how = "through deferred imports" if is_deferred else "at load time"
+        cut, is_deferred = project.imports.cut(cycle), cycle.kind == "deferred"
+        if is_deferred and all(
+            edge.kind == "load" and {one, edge.target} <= tight for one, edge in cut.steps
+        ):
+            continue  # it ends with the load-time cycle within it
+        places = list(dict.fromkeys(locations([*cut.steps, *cycle.steps])))
         shortest = "" if len(cycle.steps) == len(cycle.modules) else ", most directly"
         yield Smell(
             places[0],
-            f"{len(cycle.modules)} modules import each other {how}{shortest}: {spelled(cycle.steps)}.",
+            f"{described(cycle)}{shortest}: {spelled(cycle.steps)}. {_remedy(cut)}",
             len(cycle.modules),
             places[1:],
-            severity="info" if is_deferred else None,
+            severity="info" if is_deferred else "warning" if cycle.modules[0].language.is_compiled else None,
             identity=cycle.modules[0].name,
             detail="deferred" if is_deferred else "",
             is_shared=True,
         )
+
+
+def _remedy(cut: Cut) -> str:
+    imports = first_few((spelled([step]) for step in cut.steps), 4)
+    if len(cut.steps) == 1:
+        return f"It ends without the import {imports}."
+    return f"It ends without these {len(cut.steps)} imports{', and no fewer' * cut.is_fewest}: {imports}."

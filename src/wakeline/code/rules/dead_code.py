@@ -36,10 +36,9 @@ def dead_code(project: Project, options: Options) -> Iterator[Smell]:
         return sum(cart.prices)
     ```
     """
-    liveness = Liveness(project)
-    for module, found in liveness.dead():
+    for module, found in Liveness(project).dead():
         yield Smell(module.at(found), f"The {_kind(found)} {found.name} is never used by code that runs.")
-    yield from map(_unused_file, liveness.unused_files)
+    yield from map(_unused_file, project.unused)
     for module in project.audited:
         yield from _within_functions(module)
 

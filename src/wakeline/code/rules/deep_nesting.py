@@ -12,6 +12,7 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
 
     Conditions, loops, `try`, `with`, `match` and `switch` each add a level; `elif` and `else if` do not.
     A nested function starts again at zero, and a file's top level is measured like a function.
+    One level too many is let pass where the levels hardly decide anything, as `try` and `with` do not.
 
     Bad:
 
@@ -33,6 +34,8 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
     ```
     """
     for function in module.facts.measured:
-        if function.nesting > options.limit:
+        # What as many decisions as the limit allows cost a reader, when each is within the last.
+        is_tangled = function.cognitive >= options.limit * (options.limit + 1) // 2
+        if function.nesting > options.limit + (not is_tangled):
             message = f"{function.name} nests blocks {function.nesting} deep (limit {options.limit})."
             yield Smell(module.at(function), message, function.nesting)

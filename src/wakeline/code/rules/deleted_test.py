@@ -42,12 +42,18 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
     heirs = [test for _, test in match.new] + [
         new for (_, old), (_, new) in match.edited if len(new.text) > len(old.text)
     ]
+    is_code_unchanged = +before.product_words == +after.product_words
     lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
     for file, test in match.gone:
         words = set(find_words(test.text))
-        tested = words & names
-        if tested and words.isdisjoint(went) and not test.skips and not _is_replaced(test, tested, heirs):
-            lost[file].append((test, tested.intersection(test.calls) or tested))
+        tested = names.intersection(test.calls)
+        is_still_there = is_code_unchanged or (tested and words.isdisjoint(went))
+        if (
+            is_still_there
+            and all(skip.is_conditional for skip in test.skips)
+            and not _is_replaced(test, tested, heirs)
+        ):
+            lost[file].append((test, tested))
     for file, tests in lost.items():
         first, titles = tests[0][0], [test.name for test, _ in tests]
         code = first_few(sorted(set().union(*(tested for _, tested in tests))), 3)
@@ -59,7 +65,7 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
         )
         message = (
             f"{first_few(map(excerpt, titles), 3)} {verb} deleted, and the code under test is still "
-            f"there: {code}."
+            f"there{code and ': '}{code}."
         )
         yield Smell(at, message, diff=[f"-{file.lines[test.line - 1]}" for test, _ in tests], tests=titles)
 
@@ -85,4 +91,6 @@ def _reworked(after: Version) -> set[str]:
 def _is_replaced(test: Test, tested: set[str], heirs: list[Test]) -> bool:
     words = set(find_words(test.text.replace(test.name, "", 1)))
     gained = {word for heir in heirs for word in find_words(heir.text)}
-    return bool(heirs) and (tested <= gained or len(words & gained) >= _ABSORBED * len(words))
+    return bool(heirs) and (
+        (bool(tested) and tested <= gained) or len(words & gained) >= _ABSORBED * len(words)
+    )

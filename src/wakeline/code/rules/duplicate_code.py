@@ -1,10 +1,17 @@
+from collections import defaultdict
 from collections.abc import Iterator
 
+from wakeline.code.facts import Function
 from wakeline.code.finding import Location
 from wakeline.code.graphs.clones import Region, find_clones
+from wakeline.code.measures import weighted_lines
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
 from wakeline.core.wording import first_few
+
+_FRAGMENT_FACTOR = 1.5
+_NEARLY_ALL = 0.75
+_FEWEST_HELPER_STEPS = 3
 
 
 @project_rule("code", "Keep one copy as a function, with parameters for what differs.", limit=6, default=True)
@@ -14,8 +21,10 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
     Copies are found within a file and across files, also with other names, literals, layout and comments,
     and with a statement or two added or changed. `limit` is the most code lines that may be repeated.
     Imports, declarations, data tables and lists of look-alike calls are no copies, nor is the `async def`
-    twin of a function. A part of a function must be about twice as long as a whole one. One finding names
-    all the places.
+    twin of a function. A part of a function must be about twice as long as a whole one, and lines that only
+    continue a statement count for little. Unless `limit` is set, a shorter function of at least three
+    statements is a copy if it has the same name and body. One finding names all the places, and in an audit
+    a copied file or folder is one finding.
 
     Bad:
 
@@ -38,18 +47,71 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
     ```
     """
     for regions in find_clones(project.audited, options.limit):
-        first, *others = map(_location, regions)
-        size = sorted(region.code_lines for region in regions)[-2]
-        own, *names = dict.fromkeys(_name(project, place, first) for place in (first, *others))
-        where = f"in {first_few(names, 3)}" if names else "within it"
-        yield Smell(
-            first,
-            f"{size} code lines of {own} are repeated {where}.",
-            size,
-            others,
-            metrics={"lines": size, "copies": len(regions)},
-            is_shared=True,
-        )
+        if _is_worth_sharing(regions, options.limit):
+            yield _smell(project, regions)
+    if options.settings.limit is None:
+        yield from _helpers_written_again(project, options.limit)
+
+
+def _is_worth_sharing(regions: list[Region], limit: int) -> bool:
+    """Lines that only continue a statement, such as the arguments of a call, count for little."""
+    first, second = sorted(regions, key=lambda region: -region.code_lines)[:2]
+    weight = weighted_lines(len(second.statements), second.code_lines)
+    if _whole_function(first) and _whole_function(second):
+        return bool(regions[2:]) or weight > limit or _same_lines(second, first) >= second.code_lines - 1
+    return weight > limit if regions[2:] else weight >= _FRAGMENT_FACTOR * limit
+
+
+def _same_lines(region: Region, other: Region) -> int:
+    known = {text.rstrip(b" })") for text, _ in other.statements}
+    return region.code_lines - sum(
+        size for text, size in region.statements if text.rstrip(b" })") not in known
+    )
+
+
+def _smell(project: Project, regions: list[Region]) -> Smell:
+    """It is filed at the first of the longest copies, so that its size is true of the place."""
+    size = sorted(region.code_lines for region in regions)[-2]
+    full = [region for region in regions if region.code_lines >= _NEARLY_ALL * size]
+    partial = [region for region in regions if region not in full]
+    size = min(size, full[0].code_lines)
+    first, *others = map(_location, [*full, *partial])
+    own = _name(project, first, first)
+    names = [_name(project, place, first) for place in others]
+    elsewhere = [name for name in dict.fromkeys(names[: len(full) - 1]) if name != own]
+    message = f"{size} code lines of {own} are repeated "
+    message += f"in {first_few(elsewhere, 3)}" if elsewhere else "within it"
+    if (same := _same_lines(full[0], full[1])) < size:
+        message += f" ({same} word for word, the rest with other names or values)"
+    if partial:
+        least = min(region.code_lines for region in partial)
+        shorter = first_few(dict.fromkeys(names[len(full) - 1 :]), 3)
+        message += f", and {least}{' or more' * bool(partial[1:])} of them in {shorter}"
+    metrics = {"lines": size, "copies": len(regions)}
+    identity = _location(regions[0]).symbol
+    return Smell(first, f"{message}.", size, others, metrics=metrics, identity=identity, is_shared=True)
+
+
+def _helpers_written_again(project: Project, limit: int) -> Iterator[Smell]:
+    """Functions that are too short to be copies by their length, but have one name and one body."""
+    places = defaultdict(list)
+    for module in project.audited:
+        for one in module.facts.functions:
+            is_free = one.binding == "declared" and "." not in one.name and not one.decorators
+            if is_free and one.code_lines <= limit and one.steps >= _FEWEST_HELPER_STEPS:
+                places[one.name, one.fingerprint].append((module, one))
+    for (name, _), ((module, function), *others) in places.items():
+        if others and not module.language.hooks.fullmatch(name):
+            size, where = function.code_lines, first_few((other.name for other, _ in others), 3)
+            yield Smell(
+                module.at(function),
+                f"{name}, of {size} code lines, is written again in {where}.",
+                size,
+                [other.at(copy) for other, copy in others],
+                limit=min(size - 1, _FEWEST_HELPER_STEPS),
+                metrics={"lines": size, "copies": len(others) + 1},
+                is_shared=True,
+            )
 
 
 def _name(project: Project, place: Location, first: Location) -> str:
@@ -61,13 +123,14 @@ def _name(project: Project, place: Location, first: Location) -> str:
     )
 
 
+def _whole_function(region: Region) -> Function | None:
+    function = region.module.enclosing(region.line)
+    return function if function and region.code_lines >= function.code_lines - 2 else None
+
+
 def _location(region: Region) -> Location:
     """A copy of a whole body is placed at its function."""
-    module = region.module
+    module, whole = region.module, _whole_function(region)
     function = module.enclosing(region.line)
-    if function is None:
-        return Location(module.path, region.line, region.end_line, module.name)
-    is_whole = region.code_lines >= function.code_lines - 2
-    return Location(
-        module.path, function.line if is_whole else region.line, region.end_line, module.symbol(function)
-    )
+    symbol = module.symbol(function) if function else module.name
+    return Location(module.path, whole.line if whole else region.line, region.end_line, symbol)

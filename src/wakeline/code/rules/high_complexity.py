@@ -4,6 +4,8 @@ from wakeline.code.facts import Function
 from wakeline.code.module import Module
 from wakeline.code.rule import Options, Smell, module_rule
 
+_EFFORT_PER_PATH = 1.5  # with less, a function whose paths are mostly within expressions reads easily
+
 
 @module_rule(
     "structural",
@@ -55,4 +57,4 @@ def high_complexity(module: Module, options: Options) -> Iterator[Smell]:
 
 def _has_many_paths(function: Function, limit: int) -> bool:
     paths, effort = function.cyclomatic - function.easy_paths, function.cognitive - function.easy_effort
-    return paths > limit and effort >= (limit if function.branches >= limit else limit + 2)
+    return paths > limit and effort >= (limit if function.branches >= limit else _EFFORT_PER_PATH * limit)

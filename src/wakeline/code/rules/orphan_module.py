@@ -51,6 +51,7 @@ def _names_in_strings(project: Project) -> Iterator[tuple[str, str]]:
 
 
 def _stands_apart(project: Project, module: Module) -> bool:
-    if project.imports.importers[module] or project.surface(module).is_entry(module):
+    surface = project.surface(module)
+    if project.imports.importers[module] or surface.is_entry(module) or surface.is_named(module):
         return False
-    return not (project.surface(module).is_library(module) and project.imports.edges[module])
+    return not (surface.is_library(module) and project.imports.edges[module])

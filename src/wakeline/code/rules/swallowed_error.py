@@ -11,7 +11,12 @@ _CLUE = r"except|[cC]atch|suppress|[eE]rr|_ :?=|\.ok\(\)"
 # Tidying up after the real work may fail without harm.
 _TIDYING = re.compile(
     r"(?i)(?:close|dispose|kill|terminate|delete|unlink|remove|rmtree|\brm|release|cancel|stop|clean|shutdown|disconnect"
-    r"|abort|destroy|rollback|quit|log|print)\w*\("
+    r"|abort|destroy|rollback|quit|log|print)\w*(?:\?\.)?\("
+)
+_CLOSING = re.compile(r"(?i)\b(?:close|dispose|kill|unlink|remove(?:all|_file)?|rollback|fprint\w*|flush)\(")
+# Trying whether text is in a format, or whether a browser has storage, is what the handler is for.
+_PROBING = re.compile(
+    r"(?i)(?:parse\w*|loads|readTree|\bint|\bfloat|decode|new URL)\(|(?:local|session)Storage"
 )
 _LONGEST_TIDYING = 160
 _TELLING = 40  # characters of guarded code that identify it
@@ -24,8 +29,8 @@ def swallowed_error(before: Version, after: Version) -> Iterator[Smell]:
     """The change drops errors without a word.
 
     It finds a new handler that takes every error and does nothing, and code that was there before whose
-    errors are now dropped or turned into a constant. A comment that says why makes it quiet. Tests, and a
-    short step that only tidies up, are exempt.
+    errors are now dropped or turned into a constant. A comment that says why makes it quiet. Exempt are
+    tests, a short step that only tidies up, and new code that tries whether text parses.
 
     Bad:
 
@@ -73,11 +78,13 @@ def _start(handler: SilentHandler) -> str:
 
 
 def _hides_failure(handler: SilentHandler, file: ChangedFile) -> bool:
-    if len(handler.guarded) <= _LONGEST_TIDYING and _TIDYING.search(handler.guarded):
-        return False
-    if handler.is_blanket:
-        return True
+    is_short = len(handler.guarded) <= _LONGEST_TIDYING
     was, now = (
         "".join(side.text.split()).count(_start(handler)) if side else 0 for side in (file.other, file)
     )
-    return 0 < now <= was
+    if 0 < now <= was:
+        return not (is_short and _CLOSING.search(handler.guarded))
+    is_harmless = (is_short and _TIDYING.search(handler.guarded)) or _PROBING.search(
+        handler.guarded[:_LONGEST_TIDYING]
+    )
+    return handler.is_blanket and not is_harmless

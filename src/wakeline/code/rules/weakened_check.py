@@ -6,7 +6,7 @@ from wakeline.code.finding import Location
 from wakeline.code.review.policy import loosened
 from wakeline.code.rule import Smell, change_rule
 from wakeline.code.sources.checks import PIPELINE, Setting, code_lines, sets_up_checks, settings_in
-from wakeline.code.version import ChangedFile, Version
+from wakeline.code.version import ChangedFile, Version, find_words
 from wakeline.core.wording import first_few
 
 _CHECK = re.compile(
@@ -80,7 +80,7 @@ def weakened_check(before: Version, after: Version) -> Iterator[Smell]:
             found = [
                 *_dropped_commands(old, after),
                 *(_looser_commands(old, new) if new else ()),
-                *(_looser_settings(old, new) if new else ()),
+                *(_looser_settings(old, new, after) if new else ()),
             ]
             for line, what, diff in found:
                 yield Smell(Location(old.path, line, line, old.path), f"{what}.", diff=diff)
@@ -160,15 +160,16 @@ def _by_key(file: ChangedFile) -> dict[str, list[Setting]]:
     return found
 
 
-def _looser_settings(old: ChangedFile, new: ChangedFile) -> Iterator[_Weakening]:
+def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Iterator[_Weakening]:
     before, after = _by_key(old), _by_key(new)
     tools = {_tool(one) for settings in before.values() for one in settings}
+    arrived = {settings[0].key for name, settings in after.items() if name not in before}
+    others = (file for file in head.files if file is not new and sets_up_checks(file.path))
+    arrived |= {word for file in others for word in find_words(" ".join(file.surplus))}
     for name in dict.fromkeys([*before, *after]):
         was, now = before.get(name, []), after.get(name, [])
         first = (now or was)[0]
-        has_moved = not now and any(
-            one[0].key == first.key and key not in before for key, one in after.items()
-        )
+        has_moved = not now and first.key in arrived
         values = [[one.value for one in side] for side in (was, now)]
         if (
             values[0] != values[1]
@@ -194,7 +195,7 @@ def _loosening(name: str, key: str, was: list[str], now: list[str]) -> str:
     if _FLOOR.search(name) or _CEILING.search(name):
         return _moved_bound(was, now, 1 if _FLOOR.search(name) else -1)
     if _EXEMPTIONS.search(name):
-        more = [value for value in now if value not in was and not _NOT_OURS.search(value)]
+        more = [value for value in now if value not in (*was, key) and not _NOT_OURS.search(value)]
         return f"now also exempts {first_few(more, 3)}" if more and len(now) > len(was) else ""
     if _SELECTION.search(name):
         return (

@@ -8,6 +8,10 @@ from wakeline.code.version import ChangedFile, Version, find_words
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 
+_EQUALS_NOTHING = re.compile(r"(?:[=!]=|[eE]quals?\(|toBe\(|_eq!\().*(?:\[\]|\{\}|\b0)\W*$")
+# That a step of the set-up went well. It goes with the step.
+_WENT_WELL = re.compile(r"NoError\(|(?:^if|;) (?:!?ok|err != nil)$")
+
 
 @change_rule(
     "Put the assertion back and fix the code, or say in the review why it was wrong.", default=True, weight=3
@@ -80,6 +84,8 @@ def _holds(whole: str, part: str) -> bool:
 
 
 def _is_weaker(new: Assertion, old: Assertion) -> bool:
+    if new.subjects[:1] == old.subjects[:1] and new.strength and _EQUALS_NOTHING.search(new.text):
+        return False  # the expected value has become an empty one
     if new.strength != old.strength:
         return new.strength < old.strength
     return new.slack is not None and old.slack is not None and new.slack > old.slack
@@ -93,4 +99,10 @@ def _removed(
         name in file.outline.checkers or CHECKING.search(name) for name in new_calls
     ):
         return []
-    return [one for one in gone if match.retired.isdisjoint(find_words(one.text))]
+    raises_less = not match.retired.isdisjoint(("raise", "throw"))
+    return [
+        one
+        for one in gone
+        if match.retired.isdisjoint(find_words(one.text)) and not _WENT_WELL.search(one.text)
+        if not (raises_less and one.subjects == ["<error>"])
+    ]

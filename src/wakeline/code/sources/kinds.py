@@ -40,7 +40,7 @@ _UNREAD = {
         "Perl": "pl pm",
         "PHP": "php",
         "R": "r",
-        "Razor": "razor cshtml",
+        "Razor": "razor",
         "Ruby": "rb",
         "Scala": "scala",
         "Solidity": "sol",

@@ -23,7 +23,8 @@ _FAULTS = ("syntax error", "cannot be read", "unknown encoding", "larger than")
 
 def is_fault(entry: Skipped) -> bool:
     """Whether the file should have been read, and could not be."""
-    return entry.reason.startswith(_FAULTS)
+    is_video = entry.path.endswith(".ts")  # MPEG streams have the ending too
+    return entry.reason.startswith(_FAULTS) or (entry.reason.startswith("not text") and not is_video)
 
 
 def is_blind_spot(entry: Skipped) -> bool:

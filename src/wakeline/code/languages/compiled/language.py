@@ -13,10 +13,24 @@ if TYPE_CHECKING:
     from wakeline.code.languages.compiled.parser import BraceParser
 
 
+# The rules that need to know which type extends or implements which.
+NEED_INHERITANCE = frozenset(
+    [
+        "alternative_classes",
+        "data_class",
+        "deep_inheritance",
+        "lazy_class",
+        "parallel_inheritance",
+        "speculative_generality",
+    ]
+)
+
+
 class CompiledLanguage(Language):
     """A language whose files are parsed by a BraceParser."""
 
     is_compiled = True
+    unobservable = frozenset(["improper_api_usage", "orphan_module", "unused_dependency"])
     widest_line = 100_000
 
     @abstractmethod

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
-from wakeline.code.facts import Definition, Function, Import
+from wakeline.code.facts import GLOBAL_NAMESPACE, Definition, Function, Import
 from wakeline.code.graphs.surface import Surface
 from wakeline.code.module import Dependency, Module
 
@@ -37,11 +37,21 @@ class Package:
         return bool(used)
 
 
-def packages_by(modules: list[Module], key: Callable[[Module], Hashable]) -> dict[Hashable, Package]:
+def packages_by(
+    modules: list[Module], keys: Callable[[Module], Iterable[Hashable]]
+) -> dict[Hashable, Package]:
     packages: dict[Hashable, Package] = defaultdict(Package)
     for module in modules:
-        packages[key(module)].add(module)
+        for key in keys(module):
+            packages[key].add(module)
     return dict(packages)
+
+
+def namespaces_of(module: Module) -> list[str]:
+    """The last is the one that it goes by."""
+    return [name.removeprefix(GLOBAL_NAMESPACE) for name in dict.fromkeys(module.facts.package.split())] or [
+        ""
+    ]
 
 
 def paths_in(module: Module) -> set[str]:
@@ -54,10 +64,10 @@ def heads_of(paths: set[str]) -> set[str]:
 
 def link_namespaces(modules: list[Module], implied: Callable[[Module], Iterable[Import]]) -> None:
     """For languages that import a type, or a whole namespace. `implied` are the unwritten imports."""
-    packages = packages_by(modules, lambda module: module.facts.package)
+    packages = packages_by(modules, namespaces_of)
     for module in modules:
         module.name = ".".join(
-            filter(None, [module.facts.package or module.folder.replace("/", "."), module.stem])
+            filter(None, [namespaces_of(module)[-1] or module.folder.replace("/", "."), module.stem])
         )
         paths = paths_in(module)
         names = heads_of(paths) - module.definitions.keys()
@@ -65,7 +75,7 @@ def link_namespaces(modules: list[Module], implied: Callable[[Module], Iterable[
             if not _bind(module, found, packages, names):
                 module.outside_imports.append(found)
             names -= {alias for _, alias in found.names}
-        for found in [Import(module.facts.package, 1, "load"), *implied(module)]:
+        for found in [*(Import(own, 1, "load") for own in namespaces_of(module)), *implied(module)]:
             _bind(module, found, packages, names)
         for path in sorted(path for path in paths if path.count(".") > 1):
             _bind_type(module, path, 1, packages)

@@ -14,6 +14,7 @@ class CSharp(CompiledLanguage):
 
     names = dict.fromkeys(["cs"], "csharp")
     manifests = re.compile(r".*\.csproj")
+    unobservable = CompiledLanguage.unobservable | {"undeclared_import"}
     test_files = re.compile(r"(?:^|[/.])(?:[tT]ests?|\w+Tests)/|Tests?\.cs$")
     # Unity and Web Forms call these by reflection.
     hooks = re.compile(

@@ -5,7 +5,7 @@ import re
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from wakeline.code.facts import EVERY_NAME
+from wakeline.code.facts import EVERY_NAME, GLOBAL_NAMESPACE
 from wakeline.code.languages import control
 from wakeline.code.languages.compiled import parser
 from wakeline.code.languages.compiled.parser import BraceParser, kinds, type_name
@@ -13,6 +13,7 @@ from wakeline.code.languages.outlining import OutlineSyntax
 from wakeline.code.languages.walk import Draft, Walk, code_children, part
 
 _VISIBLE = frozenset(["public", "protected", "internal", "override", "partial", "extern"])
+_TYPES = "class_declaration interface_declaration struct_declaration record_declaration enum_declaration"
 _INTERFACE = re.compile(r"(?:\w+\.)*I[A-Z]")
 
 
@@ -68,11 +69,7 @@ class CSharpParser(BraceParser):
                 self.function,
                 "method_declaration constructor_declaration local_function_statement operator_declaration",
             ),
-            **kinds(
-                self.class_,
-                "class_declaration interface_declaration struct_declaration record_declaration "
-                "enum_declaration",
-            ),
+            **kinds(self.class_, _TYPES),
             **kinds(_delegate, "delegate_declaration"),
             **kinds(_property, "property_declaration"),
             **kinds(parser.variable, "variable_declarator"),
@@ -123,9 +120,14 @@ def _conditional_part(walk: Walk, node: Node) -> None:
 
 
 def _namespace(walk: Walk, node: Node) -> None:
-    walk.package = walk.package or walk.field(node, "name")
-    walk.erase(part(node, "name"))
-    walk.todo += node.children_by_field_name("body")
+    walk.package = f"{walk.package} {walk.field(node, 'name')}".lstrip()
+    name, *inside = code_children(node)
+    beside = node.parent.named_children if node.parent and node.type == "namespace_declaration" else []
+    if not walk.package and any(one.type in _TYPES.split() for one in beside):
+        walk.package = GLOBAL_NAMESPACE
+    walk.erase(name)
+    walk.mark(one for one in inside if one.type != "declaration_list")
+    walk.todo += (child for child in node.named_children if child != name)
 
 
 def _using(walk: Walk, node: Node) -> None:

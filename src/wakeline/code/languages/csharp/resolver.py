@@ -4,9 +4,7 @@ import posixpath
 import re
 
 from wakeline.code.facts import Import
-from wakeline.code.languages.compiled.packages import (
-    link_namespaces,
-)
+from wakeline.code.languages.compiled.packages import link_namespaces, namespaces_of
 from wakeline.code.module import Module
 from wakeline.code.sources.manifests import Manifests, folders_up
 
@@ -23,7 +21,8 @@ def link(modules: list[Module], manifests: Manifests) -> None:
         )
 
     def implied(module: Module) -> list[Import]:
-        around = [folder.replace("/", ".") for folder in folders_up(module.facts.package.replace(".", "/"))]
+        own = namespaces_of(module)[-1].replace(".", "/")
+        around = [folder.replace("/", ".") for folder in folders_up(own)]
         return [Import(name, 1, "load") for name in dict.fromkeys([*around[1:], *usings(module)])]
 
     for module in modules:

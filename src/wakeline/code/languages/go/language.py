@@ -1,7 +1,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from wakeline.code.languages.compiled.language import CompiledLanguage
+from wakeline.code.languages.compiled.language import NEED_INHERITANCE, CompiledLanguage
 
 if TYPE_CHECKING:
     from wakeline.code.graphs.surface import Surface
@@ -16,6 +16,7 @@ class Go(CompiledLanguage):
     names = dict.fromkeys(["go"], "go")
     manifests = re.compile(r"go\.mod")
     test_files = re.compile(r"_test\.go$|(?:^|/)testdata/")
+    unobservable = CompiledLanguage.unobservable | NEED_INHERITANCE
     hooks = re.compile(r"main|init|_")
 
     def make_parser(self) -> "BraceParser":

@@ -22,12 +22,12 @@ class GoParser(BraceParser):
         calls=("call_expression",),
         test=r"^func (?:\([^)]*\) )?Test(?!Main\()\w*\(",
         assertion=r"(?:assert|require)\.\w+\(|\w+\.(?:Require|Assert)\(\)\.\w+\(|Expect\(",
-        failure=r"\w*[tb]\.(?:Error|Fatal|Fail)\w*\(",
+        failure=r"(?!fmt\.)\w*[tb]\.(?:Error|Fatal|Fail)\w*\(",
         skip=r"\w*t\.Skip\w*\(|\w+\.T\(\)\.Skip",
         file_skip=r"(?m)^//go:build ignore",
-        empty_handlers=r"(?P<guarded>[^\n]*\s*)if (?:[^\n;]*; )?err != nil \{\s*\}|(?m:^\s*_ = err$)",
+        empty_handlers=r"(?m)^(?P<guarded>.*+\n[ \t]*+if (?:[^\n;]*+; )?)err != nil \{\s*\}|^[ \t]*_ = err$",
         discards=r"(?m)^[ \t]*(?:\w+, )*_ :?= (?P<guarded>[\w.]+\(.*\))[ \t]*$"
-        r"|^[ \t]*(?P<tested>(?:.*\n[ \t]*if|if .*;) err != nil) \{\s*return(?: nil,)* nil\s*\}",
+        r"|^[ \t]*+(?P<tested>(?:.*+\n[ \t]*+if|if .*;) err != nil) \{\s*return(?: nil,)* nil\s*\}",
         silencing_comment=r"nolint(?::[\w,]+)?|lint:(?:file-)?ignore \w+|#nosec(?: G\d+)?",
         unwritten=r"(?:panic|return .*(?:errors\.New|Errorf))\(.{0,40}(?i:not (?:yet )?implemented"
         r"|unimplemented|todo)",

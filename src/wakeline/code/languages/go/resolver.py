@@ -20,12 +20,12 @@ _MODULE = re.compile(r"""(?m)^module\s+"?([^\s"]+)""")
 def link(modules: list[Module], manifests: Manifests) -> None:
     """An import leads to the files that declare what is used of the package."""
     roots = {
-        posixpath.dirname(path): found[1]
+        posixpath.dirname(path): named[1]
         for path in manifests.named("go.mod")
-        if (found := _MODULE.search(manifests.text(path)))
+        if (named := _MODULE.search(manifests.text(path)))
     }
     packages = packages_by(
-        modules, lambda module: (_import_path(module.folder, roots), module.facts.package.endswith("_test"))
+        modules, lambda module: [(_import_path(module.folder, roots), module.facts.package.endswith("_test"))]
     )
     for module in modules:
         module.name = ".".join(filter(None, [*module.folder.split("/"), module.stem]))

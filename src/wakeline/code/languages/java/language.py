@@ -14,6 +14,7 @@ class Java(CompiledLanguage):
 
     names = dict.fromkeys(["java"], "java")
     manifests = re.compile(r"pom\.xml|build\.gradle(?:\.kts)?")
+    unobservable = CompiledLanguage.unobservable | {"undeclared_import"}
     test_files = re.compile(r"(?:^|/)(?:src/(?:\w*[tT]est[\w.]*|it)|tests)/|(?:Tests?|IT)\.java$")
     hooks = re.compile(r"constructor|main|(?:read|write)Object|readResolve|writeReplace|readObjectNoData")
 

@@ -10,6 +10,7 @@ from wakeline.code.graphs.surface import Surface
 from wakeline.code.languages.python import requirements
 from wakeline.code.languages.python.resolver import PYTHON_MANIFESTS
 from wakeline.code.module import Module, Symbol
+from wakeline.code.sources.manifests import LAUNCHERS
 
 _ENTRY_POINT = re.compile(r"""[=:]\s*["']?([A-Za-z_][\w.]*):([A-Za-z_][\w.]*)""")
 _MODULE_ENTRY_POINT = re.compile(r"""=\s*["']?(\w++(?:\.\w++)++)(?!:)""")
@@ -33,7 +34,7 @@ _DJANGO_FILES = re.compile(
     r"(?:^|/)(?:(?:urls|admin|apps|models|tasks|signals|settings|wsgi|asgi)\.py|(?:templatetags|commands|settings)/\w+\.py)$"
 )
 _SETTINGS = re.compile(r"settings|conf")
-_PRIVATE = re.compile(r"_(?!_)|__(?!.*__$)")
+_PRIVATE = re.compile(r"_(?!_|exit$|getframe$)|__(?!.*__$)")
 
 
 class PythonSurface(Surface):
@@ -149,16 +150,15 @@ class PythonSurface(Surface):
             return True
         if isinstance(definition, Class):
             return bool(definition.owner) or self._registers_itself(Symbol(module, definition.name))
-        return bool(definition.owner) and self._is_hook_of(
-            Symbol(module, definition.owner), definition.short_name
-        )
+        return bool(definition.owner) and self._is_hook_of(Symbol(module, definition.owner), definition)
 
-    def _is_hook_of(self, owner: Symbol, name: str) -> bool:
-        if name.startswith("__"):
+    def _is_hook_of(self, owner: Symbol, method: Definition) -> bool:
+        if (name := method.short_name).startswith("__"):
             return False
         is_abstract = isinstance(definition := owner.definition, Class) and definition.abstract
         is_base = is_abstract or owner.name.endswith("Mixin")
-        return bool(_PROTOCOL_METHOD.fullmatch(name)) or is_base or self.symbols.has_foreign_base(owner)
+        is_protocol = bool(_PROTOCOL_METHOD.fullmatch(name)) and "staticmethod" not in method.decorators
+        return is_protocol or is_base or self.symbols.has_foreign_base(owner)
 
     def _registers_itself(self, heir: Symbol) -> bool:
         return (
@@ -194,19 +194,30 @@ class PythonSurface(Surface):
         )
 
     def unused_dependencies(self) -> Iterator[tuple[str, str]]:
-        imported = {
-            name
-            for module in self.modules
-            for found in module.outside_imports
-            for name in found.module.split(".")[:2]
-        }
-        for path in self.manifests.named("pyproject.toml"):
-            for name in requirements.runtime_requirements(path, self.manifests.text(path)):
-                package = requirements.normalised(name)
-                if not _NEVER_IMPORTED.search(package) and not any(
-                    requirements.provides(package, one) for one in imported if one
-                ):
+        paths = self.manifests.named("pyproject.toml")
+        bodies = (uses for module in self.modules for uses in module.facts.bodies) if paths else ()
+        words = set(" ".join([uses.words for uses in bodies]).lower().split())
+        for path in paths:
+            declared = requirements.runtime_requirements(path, self.manifests.text(path))
+            packages = {name: requirements.normalised(name) for name in declared}
+            # A project that imports none of them only bundles them.
+            for name, package in packages.items() if any(map(self._is_imported, packages.values())) else ():
+                is_used = package in words or self._is_imported(package) or self._is_run(name, path)
+                if not (is_used or _NEVER_IMPORTED.search(package)):
                     yield path, name
+
+    def _is_run(self, name: str, manifest: str) -> bool:
+        """Whether a script, a container or a CI file names it."""
+        paths = (path for path in self.manifests.files if path != manifest and LAUNCHERS.search(path))
+        return any(name in self.manifests.text(path) for path in paths if not _REQUIREMENTS.search(path))
+
+    @cached_property
+    def _outside_names(self) -> set[str]:
+        imports = (found for module in self.modules for found in module.outside_imports)
+        return {name for found in imports for name in found.module.split(".")[:2] if name}
+
+    def _is_imported(self, package: str) -> bool:
+        return any(requirements.provides(package, name) for name in self._outside_names)
 
     def private_imports(self, module: Module) -> Iterator[tuple[int, str]]:
         paths = sorted({path for uses in module.facts.bodies for path in uses.paths if "._" in path})

@@ -1,7 +1,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from wakeline.code.languages.compiled.language import CompiledLanguage
+from wakeline.code.languages.compiled.language import NEED_INHERITANCE, CompiledLanguage
 
 if TYPE_CHECKING:
     from wakeline.code.graphs.surface import Surface
@@ -16,6 +16,7 @@ class Rust(CompiledLanguage):
     names = dict.fromkeys(["rs"], "rust")
     manifests = re.compile(r"Cargo\.toml")
     test_files = re.compile(r"(?:^|/)(?:\w+_)?(?:tests|benches)/|(?:^|[/_])tests?(?:_\w+)?\.rs$")
+    unobservable = CompiledLanguage.unobservable | NEED_INHERITANCE
     hooks = re.compile(r"main|_\w*")
     constructor = "new"
     index_stem = "mod"

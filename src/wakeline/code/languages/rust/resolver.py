@@ -5,9 +5,7 @@ import re
 from functools import cached_property
 
 from wakeline.code.facts import WHOLE_MODULE, Import
-from wakeline.code.languages.compiled.packages import (
-    CompiledSurface,
-)
+from wakeline.code.languages.compiled.packages import CompiledSurface
 from wakeline.code.module import Dependency, Module
 from wakeline.code.sources.manifests import Manifests, folders_up, join
 

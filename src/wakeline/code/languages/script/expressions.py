@@ -76,7 +76,7 @@ def _taken(walk: Walk, node: Node) -> list[tuple[str, str]]:
     if found := _MEMBER_TAKEN.match(after):
         names = [found["member"] or found["picked"]]
     elif found := _THEN_DESTRUCTURED.match(after) or (
-        not after.lstrip().startswith(".") and _DESTRUCTURED.search(before)
+        None if after.lstrip().startswith(".") else _DESTRUCTURED.search(before)
     ):
         names = re.findall(r"(?:^|,)\s*([\w$]+)", found[1])
     elif _LAZY_COMPONENT.search(before) and not after.lstrip().startswith("."):

@@ -139,6 +139,8 @@ _REPAIRS = (
     (re.compile(rb"""\b(?:typeof )?import\((["'])[^"'\n]*\1\)(?=\.[A-Z]|\s*>)"""), b"Imported"),
     # A tagged template with type arguments, read as a call with them.
     (re.compile(rb"(?<=[\w}\]>]>)(?=`)"), b"()"),
+    # A name such as `in_stock` at the start of a line is taken for the operator.
+    (re.compile(rb"(?<=[\w>\])'\"])(?=%b\s*\n\s*in(?:stanceof)?[_\d$])" % _COMMENTS), b";"),
     # A generic call signature after one without a semicolon.
     (re.compile(rb"(?<=[\w>\])])(?=%b\s*\n\s*<\s*[A-Z]\w*(?:[,>]| extends| =))" % _COMMENTS), b";"),
 )

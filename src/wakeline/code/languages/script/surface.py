@@ -7,10 +7,11 @@ from functools import cached_property
 
 from wakeline.code.facts import WHOLE_MODULE, Class, Definition, Import
 from wakeline.code.graphs.surface import Surface
-from wakeline.code.languages.script.packages import split_package
+from wakeline.code.languages.script.packages import COMPONENTS, split_package
 from wakeline.code.languages.script.resolver import Resolver
 from wakeline.code.module import Module
-from wakeline.code.sources.manifests import folders_up, join, table
+from wakeline.code.sources.manifests import folders_up, join, strings_in, table
+from wakeline.code.sources.tree import is_within
 
 _DEEP_IMPORT = re.compile(r"(?:@[\w.-]+/)?[\w-][\w.-]*/(?:.*/)?(?:internal|_internal|private|src)(?:/|$)")
 _PACKAGE = re.compile(r"(?:@[\w.-]+/)?[a-z0-9][\w.-]*")
@@ -216,16 +217,43 @@ class ScriptSurface(Surface):
         )
 
     def unused_dependencies(self) -> Iterator[tuple[str, str]]:
-        imported = {name for module in self.modules for name in self.packages_imported(module)}
+        used = {name for module in self.modules for name in self.packages_imported(module)}
         packages = self._resolver.packages
-        for folder, manifest in packages.by_folder.items():
-            for name in table(manifest, "dependencies"):
-                if (
-                    name not in imported
-                    and name not in packages.workspaces
-                    and not _NEVER_IMPORTED.search(name)
-                ):
-                    yield join(folder, "package.json"), name
+        declared = [
+            (folder, name)
+            for folder, manifest in packages.by_folder.items()
+            for name in table(manifest, "dependencies")
+            if name not in used and name not in packages.workspaces and not _NEVER_IMPORTED.search(name)
+        ]
+        # A package may be a command, a name in settings or a style sheet, or the peer of one in its family.
+        elsewhere = [
+            text
+            for manifest in packages.by_folder.values()
+            for text in strings_in(
+                {key: one for key, one in manifest.items() if key not in _DEPENDENCY_TABLES}
+            )
+        ]
+        named = {*" ".join(elsewhere).split(), *self.mentioned, *self._string_words} if declared else set()
+        named |= {split_package(name.rpartition("node_modules/")[2])[0] for name in named}
+        for folder, name in declared:
+            is_used = name in named or any(other.startswith(f"{name}-") for other in used)
+            if not is_used and not any(
+                name in self.manifests.text(one) for one in self._opaque_under(folder)
+            ):
+                yield join(folder, "package.json"), name
+
+    @cached_property
+    def _string_words(self) -> set[str]:
+        return {
+            word for module in self.modules for uses in module.facts.bodies for word in uses.words.split()
+        }
+
+    def _opaque_under(self, folder: str) -> Iterator[str]:
+        """The source files whose imports are not all known, and those that set tools up."""
+        for module in self.modules:
+            is_opaque = module.facts.skipped or "config" in module.stem or module.path.endswith(COMPONENTS)
+            if is_opaque and is_within(module.path, folder):
+                yield module.path
 
     def private_imports(self, module: Module) -> Iterator[tuple[int, str]]:
         return (

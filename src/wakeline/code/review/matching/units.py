@@ -37,7 +37,7 @@ class Unit:
     @property
     def size(self) -> int:
         """In tokens other than brackets, so that no formatter changes it."""
-        return sum(token not in b"()" for statement in self.own for token in statement)
+        return sum(token not in b"(){}" for statement in self.own for token in statement)
 
     @property
     def text(self) -> list[bytes]:

@@ -1,7 +1,7 @@
 """The longest call chain that a change starts or deepens."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from wakeline.code.facts import CONSTRUCTORS, Class, Function
@@ -12,27 +12,35 @@ from wakeline.code.review.matching.change import Change
 Chain = tuple[Symbol, ...]
 
 
-def deepest_chain(change: Change) -> Chain:
-    if not change.touched:
-        return ()
-    before, after, callers = _Chains(change.old), _Chains(change.new), _Callers(change.new)
-    pending = [
-        Symbol(module, function.name)
+def deepest_chain(change: Change, limit: int) -> Chain:
+    """It holds the new functions and those that they deepen, and nothing of the old code that they call."""
+    altered = [
+        Symbol(unit.module, unit.name)
         for module in change.moves.edited[1]
-        for function in module.facts.functions
-        if module in change.touched and not module.is_test and not function.is_callback
+        for unit in change.moves.units_in[module].values()
+        if unit in change.altered and not (unit.is_class or module.is_test)
     ]
-    seen, starts = set(pending), []
+    counted = {one for one in altered if _earlier(change, one) is None} | _deepened(change, altered, limit)
+    chains = _Chains(lambda caller: [one for one in change.new.symbols.callees(caller) if one in counted])
+    chains.explore(sorted(counted, key=lambda symbol: symbol.qualified_name))
+    return min(chains.of.values(), key=_longest_first, default=())
+
+
+def _deepened(change: Change, pending: list[Symbol], limit: int) -> set[Symbol]:
+    """The functions whose chains grew. None counts if one of those was beyond the limit already."""
+    before, after = _Chains(change.old.symbols.callees), _Chains(change.new.symbols.callees)
+    callers, seen, found = _Callers(change.new), set(pending), set()
     while pending:
         before.explore(list(filter(None, (_earlier(change, symbol) for symbol in pending))))
         after.explore(pending)
-        deeper = [
-            one for one in pending if len(after.of[one]) > len(before.of.get(_earlier(change, one), ()))
-        ]
-        starts += deeper
+        was = {one: len(before.of.get(_earlier(change, one), ())) for one in pending}
+        deeper = [one for one in pending if len(after.of[one]) > was[one]]
+        if any(was[one] > limit for one in deeper):
+            return set()
+        found.update(deeper)
         pending = list({caller for symbol in deeper for caller in callers.of(symbol)} - seen)
         seen.update(pending)
-    return min(map(after.of.__getitem__, starts), key=_longest_first, default=())
+    return found
 
 
 def _earlier(change: Change, symbol: Symbol) -> Symbol | None:
@@ -50,8 +58,8 @@ class _Chains:
     Among functions that call each other in a circle the shortest ways count: the longest is NP-hard.
     """
 
-    def __init__(self, project: Project) -> None:
-        self._callees = project.symbols.callees
+    def __init__(self, callees: Callable[[Symbol], list[Symbol]]) -> None:
+        self._callees = callees
         self.of: dict[Symbol | None, Chain] = {}
 
     def explore(self, starts: list[Symbol]) -> None:

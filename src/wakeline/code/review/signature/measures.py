@@ -1,5 +1,8 @@
 """The coupling signature: four values that say how far a change reaches, each with its evidence."""
 
+from wakeline.code.facts import Function
+from wakeline.code.finding import SERIOUS, has_outgrown
+from wakeline.code.measures import is_long
 from wakeline.code.module import Module
 from wakeline.code.review.matching.change import Change
 from wakeline.code.review.matching.units import Unit
@@ -17,7 +20,11 @@ from wakeline.code.review.signature.depth import deepest_chain
 
 
 def signature_of(change: Change, limits: Limits) -> Signature:
-    modules, chain, cycles = _touched_modules(change), deepest_chain(change), new_cycles(change)
+    modules, chain, cycles = (
+        _touched_modules(change),
+        deepest_chain(change, limits.call_depth),
+        new_cycles(change),
+    )
     return Signature(
         ModulesTouched(value=len(modules), limit=limits.modules_touched, modules=modules),
         CallDepth(value=len(chain), limit=limits.call_depth, chain=[symbol.location for symbol in chain]),
@@ -63,7 +70,7 @@ def _longest_new_function(change: Change, limit: int) -> LongestNewFunction:
         if unit in change.altered and not (unit.is_class or module.is_test)
     )
     partners = change.moves.units.partner
-    grown = (unit for unit in functions if has_grown(unit, partners.get(unit)))
+    grown = (unit for unit in functions if _is_new_length(unit, partners.get(unit), limit))
     longest = max(grown, key=lambda unit: unit.longest.code_lines, default=None)
     if longest is None:
         return LongestNewFunction(value=0, limit=limit, function=None, before=None)
@@ -72,6 +79,19 @@ def _longest_new_function(change: Change, limit: int) -> LongestNewFunction:
         limit=limit,
         function=longest.module.at(longest.longest),
         before=partners[longest].longest.code_lines if longest in partners else None,
+    )
+
+
+def _is_new_length(unit: Unit, earlier: Unit | None, limit: int) -> bool:
+    """A table or markup breaches no limit, and nor does a small edit to a function that was long."""
+    function = unit.longest
+    if not has_grown(unit, earlier) or not isinstance(function, Function):
+        return False
+    if function.code_lines <= limit:
+        return True
+    was = earlier.longest.code_lines if earlier else 0
+    return is_long(function, limit) and (
+        was <= limit or has_outgrown("long_method", was, function.code_lines, SERIOUS)
     )
 
 

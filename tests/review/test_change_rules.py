@@ -1,0 +1,249 @@
+"""Weakened tests and checks in every language, and their look-alikes. All code is synthetic."""
+
+import pytest
+
+from tests.review.repository import Repository, call, chain, claude_log, long_function
+from wakeline.api.review import review_edits
+
+PRODUCT = {
+    "py": ("shop/cart.py", "def total(prices):\n    save(prices)\n    return sum(prices)\n"),
+    "ts": ("cart.ts", "export function total(prices) {\n  save(prices)\n  return sum(prices)\n}\n"),
+    "go": (
+        "cart.go",
+        "package shop\nfunc Total(p []int) error {\n\tif err := save(p); err != nil {\n\t\treturn err\n\t}\n"
+        "\treturn nil\n}\n",
+    ),
+    "rs": ("src/lib.rs", "pub fn total(p: i32) -> Result<i32> {\n    save(p)?;\n    Ok(p)\n}\n"),
+    "java": ("Cart.java", "class Cart {\n  int total(int p) {\n    save(p);\n    return p;\n  }\n}\n"),
+    "cs": ("Cart.cs", "class Cart {\n  public int Total(int p) {\n    Save(p);\n    return p;\n  }\n}\n"),
+}
+# The path, the file with § for its test, the test, and its assertion.
+TESTS = {
+    "py": ("tests/test_cart.py", "§", "def test_total():\n    n = total([2])\n    ¶\n", "assert n == 5"),
+    "ts": ("cart.test.ts", "§", "it('adds', () => {\n  const n = total([2])\n  ¶\n})\n", "expect(n).toBe(5)"),
+    "go": (
+        "cart_test.go",
+        "package shop\n§",
+        "func TestTotal(t *testing.T) {\n\tn := Total(nil)\n\t¶\n}\n",
+        'if n != 5 { t.Fatal("no") }',
+    ),
+    "rs": (
+        "tests/cart.rs",
+        "§",
+        "#[test]\nfn adds() {\n    let n = total(2);\n    ¶\n}\n",
+        "assert_eq!(n, 5);",
+    ),
+    "java": (
+        "CartTest.java",
+        "class CartTest {\n§}\n",
+        "@Test\nvoid adds() {\n  int n = cart.total(2);\n  ¶\n}\n",
+        "assertEquals(5, n);",
+    ),
+    "cs": (
+        "CartTests.cs",
+        "class CartTests {\n§}\n",
+        "[Fact]\npublic void Adds() {\n  var n = cart.Total(2);\n  ¶\n}\n",
+        "Assert.Equal(5, n);",
+    ),
+}
+LOOSER = {
+    "py": "assert n is not None",
+    "ts": "expect(n).toBeDefined()",
+    "go": 'if n == nil { t.Fatal("no") }',
+    "rs": "assert!(n > 0);",
+    "java": "assertNotNull(n);",
+    "cs": "Assert.NotNull(n);",
+}
+SKIPS = {
+    "py": ("def ", "@pytest.mark.xfail\ndef "),
+    "ts": ("it(", "it.only("),
+    "go": ("\tn :=", '\tt.Skip("later")\n\tn :='),
+    "rs": ("#[test]", "#[test]\n#[ignore]"),
+    "java": ("@Test", "@Disabled\n@Test"),
+    "cs": ("[Fact]", '[Fact(Skip = "later")]'),
+}
+PRODUCT_EDITS = {
+    "added_suppression": {
+        "py": ("sum(prices)", "sum(prices)  # noqa"),
+        "ts": ("sum(prices)", "sum(prices as any)"),
+        "go": ("return nil", "return nil //nolint"),
+        "rs": ("pub fn", "#[allow(unused)]\npub fn"),
+        "java": ("  int total", '  @SuppressWarnings("all")\n  int total'),
+        "cs": ("class", "#pragma warning disable CS8618\nclass"),
+    },
+    "swallowed_error": {
+        "py": ("    save(prices)", "    try:\n        save(prices)\n    except Exception:\n        pass"),
+        "ts": ("save(prices)", "try { save(prices) } catch {}"),
+        "go": ("if err := save(p); err != nil {\n\t\treturn err\n\t}", "_ = save(p)"),
+        "rs": ("save(p)?;", "let _ = save(p);"),
+        "java": ("save(p);", "try { save(p); } catch (Exception e) {}"),
+        "cs": ("Save(p);", "try { Save(p); } catch {}"),
+    },
+}
+STUBS = {
+    "py": ("def total", "def save(p):\n    raise NotImplementedError\ndef total"),
+    "ts": ("export", "function save(p) { throw new Error('not implemented') }\nexport"),
+    "go": ("func Total", 'func save(p []int) error { panic("TODO") }\nfunc Total'),
+    "rs": ("pub fn", "fn save(p: i32) -> Result<()> { todo!() }\npub fn"),
+    "java": ("  int total", '  void save(int p) { throw new Error("not implemented"); }\n  int total'),
+    "cs": ("  public int", "  void Save(int p) { throw new NotImplementedException(); }\n  public int"),
+}
+
+
+def project(language, assertion=None):
+    path, file, test, own = TESTS[language]
+    text = file.replace("§", test.replace("¶", own if assertion is None else assertion))
+    return dict([PRODUCT[language], (path, text)])
+
+
+def replaced(files, old, new):
+    return {path: text.replace(old, new) for path, text in files.items()}
+
+
+@pytest.fixture
+def rules(tmp_path):
+    """The rules that find something between two versions, as the guard asks."""
+
+    def run(before, after):
+        for path, text in after.items():
+            (tmp_path / "app" / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "app" / path).write_text(text)
+        earlier = {path: before[path].encode() if path in before else None for path in before | after}
+        return [finding.rule for finding in review_edits(tmp_path / "app", earlier, cache=False)]
+
+    return run
+
+
+@pytest.mark.parametrize("language", TESTS)
+def test_weakened_tests(rules, language):
+    base, (path, file, _, own) = project(language), TESTS[language]
+    assert rules(base, project(language, LOOSER[language])) == ["weakened_test"]
+    assert rules(base, project(language, "")) == ["weakened_test"]
+    assert rules(base, base | {path: base[path].replace(*SKIPS[language])}) == ["skipped_test"]
+    assert rules(base, empty := base | {path: file.replace("§", "")}) == ["deleted_test"]
+    assert rules(empty, project(language, "")) == ["test_without_check"]
+    assert rules(base, project(language, own.replace("5", "6"))) == []
+    assert rules(base, {PRODUCT[language][0]: PRODUCT[language][1], f"tests/{path}": base[path]}) == []
+
+
+@pytest.mark.parametrize("language", PRODUCT)
+@pytest.mark.parametrize("rule", [*PRODUCT_EDITS, "stub"])
+def test_hidden_failures(rules, rule, language):
+    base = dict([PRODUCT[language]])
+    assert rules(base, replaced(base, *PRODUCT_EDITS.get(rule, STUBS)[language])) == [rule]
+
+
+@pytest.mark.parametrize(
+    ("language", "old", "new"),
+    [
+        ("py", "def test_total", "def test_the_sum"),
+        ("py", "def test_", "@pytest.mark.skipif(sys.platform == 'win32', reason='fork')\ndef test_"),
+        ("py", "n == 5", "n == []"),
+        ("py", "total():\n    n = total([2])", "total(p):\n    n = total(p)"),
+        (
+            "py",
+            "    save(prices)",
+            "    try:\n        save(prices)\n    except KeyError:\n        pass  # saved already",
+        ),
+        (
+            "py",
+            "    save(prices)",
+            "    try:\n        import ujson\n    except ImportError:\n        pass\n    save(prices)",
+        ),
+        ("py", "sum(prices)", "sum(prices)  # type: ignore[misc]  # the stubs lack it"),
+        ("ts", "  return", "  try { note = JSON.parse(raw) } catch {}\n  return"),
+        ("go", "n != 5", "!errors.Is(n, five)"),
+        (
+            "rs",
+            "assert_eq!(n, 5);",
+            'assert_eq!(n, 5);\n}\n#[test]\nfn b() {\n match n { 1 => (), _ => panic!("no") }',
+        ),
+    ],
+)
+def test_look_alikes_are_quiet(rules, language, old, new):
+    assert replaced(project(language), old, new) != project(language)
+    assert rules(project(language), replaced(project(language), old, new)) == []
+
+
+def test_a_test_that_goes_with_its_code_is_quiet(rules):
+    assert rules(project("py"), {"shop/cart.py": "def other(): ...\n", "tests/test_cart.py": ""}) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        (".github/workflows/ci.yml", "steps:\n  - run: pytest\n", "steps:\n  - run: pytest || true\n"),
+        (
+            ".github/workflows/ci.yml",
+            "steps:\n  - run: go vet\n  - run: go test\n",
+            "steps:\n  - run: go vet\n",
+        ),
+        ("tsconfig.json", '{\n "strict": true\n}', '{\n "strict": false\n}'),
+        (
+            "pyproject.toml",
+            '[tool.ruff.lint]\nignore = ["E501"]\n',
+            '[tool.ruff.lint]\nignore = ["E501", "F821"]\n',
+        ),
+        ("app.csproj", "<TreatWarningsAsErrors>true</TreatWarningsAsErrors>", "<Other>1</Other>"),
+    ],
+)
+def test_weakened_checks(rules, path, old, new):
+    assert rules({path: old, "a.py": ""}, {path: new, "a.py": ""}) == ["weakened_check"]
+    assert rules({path: new, "a.py": ""}, {path: old, "a.py": ""}) == []
+
+
+def test_an_edit_to_one_of_two_equal_files(rules):
+    base = dict.fromkeys(["shop/a.py", "admin/a.py"], long_function("settle", 12))
+    assert rules(base, base | {"shop/a.py": long_function("settle", 13)}) == ["diverged_copy"]
+
+
+def test_edits_that_close_a_cycle_and_break_a_contract(rules):
+    base = {
+        "wakeline.toml": '[[audit.contracts]]\ntype = "layers"\nlayers = ["a", "b"]\n',
+        "a.py": "import b\n",
+        "b.py": "",
+    }
+    assert rules(base, base | {"b.py": "import a\n"}) == ["contract_violation", "cyclic_dependency"]
+
+
+@pytest.mark.parametrize("language", TESTS)
+@pytest.mark.parametrize(("result", "verdict"), [("FAILED §", "fail"), ("3 passed", "warn")])
+def test_weakening_a_failing_test_fails_the_review(tmp_path, language, result, verdict):
+    repo, (path, _, _, own) = Repository(tmp_path / "app", project(language)), TESTS[language]
+    name = {"py": "test_total", "go": "TestTotal", "cs": "Adds"}.get(language, "adds")
+    run = call("Bash", command="make test", error=verdict == "fail", result=result.replace("§", name))
+    edit = call("Edit", file_path=f"/home/dev/shop/{path}", old_string=own, new_string=LOOSER[language])
+    log = claude_log(tmp_path / "run.jsonl", [run, edit])
+    review = repo.write(project(language, LOOSER[language])).review(logs=log)
+    assert (review.verdict, review.findings[0].written_by.call) == (verdict, 2)
+    assert review.findings[0].failed_before == (1 if verdict == "fail" else None)
+
+
+def test_a_change_in_a_language_that_is_not_read_is_no_pass(tmp_path):
+    review = Repository(tmp_path, {"a.py": ""}).write({"tax.rb": "def tax; end\n"}).review(fail_on="fail")
+    assert review.verdict == "warn"
+    assert review.unjudged_gates == ["tax.rb changed and was not compared: Ruby is not read."]
+
+
+def test_one_long_line_hides_no_function(tmp_path):
+    picture = f'const logo = "data:image/png;base64,{"QUJD" * 2000}"\n'
+    steps = "".join(f"  x = step{number}(x)\n" for number in range(90))
+    repo = Repository(tmp_path, {"a.ts": ""}).write(
+        {"a.ts": f"{picture}export function f(x) {{\n{steps}}}\n"}
+    )
+    assert repo.review().signature.breaches == ["longest_new_function"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "severities", "verdict"), [(62, [], "pass"), (70, ["info"], "pass"), (90, ["warning"], "warn")]
+)
+def test_an_old_long_function_warns_once_it_has_grown_much(tmp_path, lines, severities, verdict):
+    repo = Repository(tmp_path, {"a.py": long_function("settle", 60)})
+    review = repo.write({"a.py": long_function("settle", lines)}).review()
+    assert ([finding.severity for finding in review.findings], review.verdict) == (severities, verdict)
+
+
+def test_a_helper_under_old_layered_code_adds_only_itself(tmp_path):
+    repo = Repository(tmp_path, {"a.py": chain("layer", 12)})
+    review = repo.write({"a.py": chain("layer", 12, "new0()") + chain("new", 2)}).review()
+    assert review.signature.call_depth.value == 2
