@@ -14,7 +14,7 @@ from distributed import Client
 from moto.server import ThreadedMotoServer
 
 import wakeline
-from tests.scale.logs import write_sessions
+from tests.scale.logs import session_lines, write_sessions
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -85,6 +85,15 @@ def test_a_cluster_gives_the_local_bytes_from_disk_and_from_s3(cluster, bucket, 
     systems = ["a=s3://runs/logs/a", "b=s3://runs/logs/b"]
     remote = cli("compare", *systems, "--format", "json", "--no-cache", "--scheduler", address).stdout
     assert remote.replace("s3://runs/", "") == compared
+
+
+def test_keys_that_no_file_system_could_hold_are_read_or_reported(bucket, cli):
+    for seed, key in enumerate(("odd/x/e.jsonl", "odd/logs//d.jsonl")):
+        bucket.put_object(Key=key, Body="".join(session_lines(seed, 2)).encode())
+    bucket.put_object(Key="odd/x", Body=b"")
+    result = json.loads(cli("score", "s3://runs/odd", "--format", "json").stdout)
+    assert [run["path"] for run in result["runs"]] == ["s3://runs/odd/x/e.jsonl"]
+    assert "its key has an empty part; rename it" in [entry["reason"] for entry in result["skipped"]]
 
 
 def test_a_worker_killed_midway_changes_nothing(cluster, tmp_path):

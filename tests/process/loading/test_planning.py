@@ -22,6 +22,7 @@ from tests.process.cli_logs.lines import (
     user,
     write,
 )
+from wakeline.core.executor import LocalExecutor
 from wakeline.process.loading import Identity, duplicates, identify, load, plan, read_runs
 
 
@@ -144,6 +145,16 @@ def test_urls(tmp_path):
         ("s1", 2),
     ]
     assert len(only_run("memory://planned/s1.jsonl").agents) == 2
+
+
+def test_workers_make_the_same_plan(tmp_path):
+    shared = steps("toolu_01AbCdEfGhIjKlMnOpQrStUv")
+    write(tmp_path / "s1.jsonl", [*shared, *steps("a")])
+    write(tmp_path / "s2.jsonl", changed(shared, sessionId="s2"))
+    write(tmp_path / "s1/subagents/agent-k.jsonl", sidechain("k", [user("look"), *steps("b")]))
+    planned = list(plan([tmp_path]))
+    assert [(len(job.subagents), len(job.earlier)) for job in planned] == [(1, 0), (0, 1)]
+    assert list(plan([tmp_path], LocalExecutor(2))) == planned
 
 
 @pytest.mark.parametrize(

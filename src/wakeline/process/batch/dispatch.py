@@ -58,12 +58,17 @@ class Dispatch(Struct, frozen=True, kw_only=True):
             progress(done, total)
             yield from results
 
-    def _executor(self, size: int) -> Executor:
-        if self.scheduler is not None:
-            from wakeline.core.cluster import ClusterExecutor
+    def cluster(self) -> Executor | None:
+        if self.scheduler is None:
+            return None
+        from wakeline.core.cluster import ClusterExecutor
 
-            return ClusterExecutor(self.scheduler)
-        return LocalExecutor(max(1, min(self.jobs or available_cores(), size // _JOBS_PER_WORKER)))
+        return ClusterExecutor(self.scheduler)
+
+    def _executor(self, size: int) -> Executor:
+        return self.cluster() or LocalExecutor(
+            max(1, min(self.jobs or available_cores(), size // _JOBS_PER_WORKER))
+        )
 
 
 def _size(job: Planned) -> int:

@@ -11,6 +11,7 @@ from wakeline.core.wording import counted
 from wakeline.process.loading.families import Families
 from wakeline.process.loading.job import Job
 from wakeline.process.loading.selection import Selection, candidates_in
+from wakeline.process.loading.spreading import Spread
 from wakeline.process.loading.walking import Entry, walk
 from wakeline.process.readers.base.profile import Home
 from wakeline.process.readers.registry import profiles
@@ -21,7 +22,7 @@ def discover(
 ) -> list[Job]:
     """Jobs for the logs in the agents' standard places, the most recently written first."""
     selection = selection or Selection(project=project, **filters)
-    everything = candidates_in(_own_jobs(selection))
+    everything = candidates_in(_own_jobs(selection), Spread())
     if not everything:
         raise WakelineError(_nothing_found())
     if jobs := selection.among(everything):
@@ -31,7 +32,7 @@ def discover(
 
 def _own_jobs(selection: Selection) -> Iterator[Job]:
     entries = _each_once(entry for own in profiles() for home in own.homes for entry in logs_in(home))
-    families = Families(lambda: entries)
+    families = Families(lambda: entries, Spread())
     here = Path.cwd()
     projects = [here, *here.parents, selection.project, *sorted(filter(None, families.work_folders))]
     return filter(None, map(families.job, _each_once([*entries, *_in_projects(projects)])))

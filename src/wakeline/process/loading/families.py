@@ -3,14 +3,17 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from itertools import pairwise, takewhile, tee
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from wakeline.core.skipped import Skipped
 from wakeline.formats.limits import UnreadableError
 from wakeline.formats.losses import Losses
 from wakeline.formats.text import utf8_chunks
 from wakeline.process.loading.job import Job
+from wakeline.process.loading.spreading import Answer, Item, Spread
 from wakeline.process.loading.walking import Entry, last_written, walk
 from wakeline.process.readers.base.builder import is_random_id, is_real_id
 from wakeline.process.readers.base.clipping import digest
@@ -20,6 +23,7 @@ from wakeline.process.readers.registry import kin_of
 # A log is compared with this many of the logs that open like it, so that time stays linear.
 _MOST_EARLIER = 16
 _LONGEST_ID = 256
+_Sought = tuple[Path, float, bytes]  # a log that starts midway, its start, and its first reply's id
 
 
 def _key(text: object) -> int:
@@ -36,7 +40,8 @@ def _opening_key(kin: Kin) -> int:
 class Families:
     """Built from the first lines of every input. A log with no relatives costs 32 bytes."""
 
-    def __init__(self, entries: Callable[[], Iterable[Entry]]) -> None:
+    def __init__(self, entries: Callable[[], Iterable[Entry]], spread: Spread) -> None:
+        self._spread = spread
         self.work_folders: set[str | None] = set()
         self._children: dict[int, dict[int, tuple[Path, int]]] = {}  # by the keys of parent's id and own path
         self._sequels: dict[int, dict[str, Path]] = {}  # by the key of the id, and the file's name
@@ -49,7 +54,7 @@ class Families:
         shared = _repeated(openings)
         self._openings = {path: key for path, key in zip(paths, openings, strict=True) if key in shared}
         self._forks = self._rank_forks(entries()) if shared else {}
-        self._origins = _origins(self._midway, zip(entries(), starts, strict=False)) if self._midway else {}
+        self._origins = self._find_origins(zip(entries(), starts, strict=False)) if self._midway else {}
 
     def job(self, entry: Entry) -> Job | None:
         """None for the log of a subagent, or a later part of a log, that another job reads."""
@@ -74,12 +79,11 @@ class Families:
     ) -> tuple[Sequence[int], Sequence[int], Sequence[int], Sequence[float]]:
         """Index the relatives. Give the keys of each entry's path, id and first reply, and its start."""
         paths, ids, openings, starts = array("Q"), array("Q"), array("Q"), array("d")
-        for entry in entries:
-            kin = Kin() if entry.folder_reader else kin_of(entry.path)
+        for entry, kin in self._asked(_kin, entries):
             self._index(entry.path, kin)
             self.work_folders.add(kin.cwd)
             if entry.named and kin.id:
-                self._look_nearby(kin)
+                self._look_nearby(kin_of(entry.path))
             if kin.starts_midway and kin.first_reply and kin.started:
                 self._midway[entry.path] = kin
             paths.append(_key(entry.path))
@@ -87,6 +91,10 @@ class Families:
             openings.append(_opening_key(kin))
             starts.append((kin.first_reply and kin.started) or 0)
         return paths, ids, openings, starts
+
+    def _asked(self, ask: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[tuple[Item, Answer]]:
+        ours, theirs = tee(items)
+        return zip(ours, self._spread.map(ask, theirs), strict=True)
 
     def _subagents(self, path: Path) -> tuple[Path, ...]:
         key = _key(path)
@@ -142,31 +150,45 @@ class Families:
 
     def _rank_forks(self, entries: Iterable[Entry]) -> dict[int, list[Path]]:
         ranked: dict[int, list[tuple[tuple[bool, bool, int], Path]]] = {}
-        for entry in entries:
-            if opening := self._openings.get(_key(entry.path)):
-                family = ranked.setdefault(opening, [])
-                family.append((_rank(entry), entry.path))
-                family.sort(key=lambda member: member[0])
-                del family[_MOST_EARLIER:]
+        for entry, rank in self._asked(
+            _rank, (entry for entry in entries if _key(entry.path) in self._openings)
+        ):
+            family = ranked.setdefault(self._openings[_key(entry.path)], [])
+            family.append((rank, entry.path))
+            family.sort(key=lambda member: member[0])
+            del family[_MOST_EARLIER:]
         return {opening: [path for _, path in family] for opening, family in ranked.items()}
 
-
-def _origins(midway: dict[Path, Kin], logs: Iterable[tuple[Entry, float]]) -> dict[Path, list[Path]]:
-    """For each log that starts midway, the logs beside it that began earlier and hold its first reply."""
-    by_folder: dict[Path, list[tuple[Path, float, bytes]]] = {}
-    for path, kin in midway.items():
-        by_folder.setdefault(path.parent, []).append(
-            (path, kin.started or 0, f'"{kin.first_reply}"'.encode())
+    def _find_origins(self, logs: Iterable[tuple[Entry, float]]) -> dict[Path, list[Path]]:
+        """For each log that starts midway, the logs beside it that began earlier and hold its first reply."""
+        by_folder: dict[Path, list[_Sought]] = {}
+        for path, kin in self._midway.items():
+            by_folder.setdefault(path.parent, []).append(
+                (path, kin.started or 0, f'"{kin.first_reply}"'.encode())
+            )
+        searches = (
+            (entry.path, started, beside)
+            for entry, started in logs
+            if started and (beside := by_folder.get(entry.path.parent))
         )
-    found: dict[Path, list[Path]] = {}
-    for entry, started in logs:
-        if started and (beside := by_folder.get(entry.path.parent)):
-            ended = last_written(entry.path, started)
-            sought = {path: reply for path, time, reply in beside if started < time <= ended}
-            held = _held(entry.path, set(sought.values()))
-            for path in (path for path, reply in sought.items() if reply in held):
-                found.setdefault(path, []).append(entry.path)
-    return found
+        found: dict[Path, list[Path]] = {}
+        for (origin, *_), copies in self._asked(_copies_from, searches):
+            for path in copies:
+                found.setdefault(path, []).append(origin)
+        return found
+
+
+def _kin(entry: Entry) -> Kin:
+    """Without the part that cannot be sent to another machine."""
+    return Kin() if entry.folder_reader else replace(kin_of(entry.path), nearby=tuple)
+
+
+def _copies_from(search: tuple[Path, float, list[_Sought]]) -> list[Path]:
+    origin, started, beside = search
+    ended = last_written(origin, started)
+    sought = {path: reply for path, time, reply in beside if started < time <= ended}
+    held = _held(origin, set(sought.values()))
+    return [path for path, reply in sought.items() if reply in held]
 
 
 def _held(path: Path, sought: set[bytes]) -> set[bytes]:

@@ -8,24 +8,31 @@ from pathlib import Path
 from typing import IO
 
 from wakeline.core.errors import WakelineError, describe
+from wakeline.core.executor import Executor
 from wakeline.core.skipped import Skipped
 from wakeline.formats.limits import DECOMPRESSED_BYTES, MIB, mebibytes
 from wakeline.formats.locations import is_remote, to_path
 from wakeline.process.loading.families import Families
 from wakeline.process.loading.job import STANDARD_INPUT, Job
-from wakeline.process.loading.walking import Entry, walk
+from wakeline.process.loading.spreading import Spread
+from wakeline.process.loading.walking import Entry, listed, listing, walk
 
 Input = str | os.PathLike[str] | Job | Skipped
 _PIPED_IN_MEMORY = 32 * MIB
 
 
-def plan(paths: Iterable[Input]) -> Iterator[Job | Skipped]:
+def plan(paths: Iterable[Input], executor: Executor | None = None) -> Iterator[Job | Skipped]:
     """A job for each log, in a fixed order. The first lines of each file are read, to find its relatives.
 
-    A path that is missing is skipped with that reason, so that it never stops the others.
+    A path that is missing is skipped with that reason, so that it never stops the others. With an
+    `executor`, its workers list remote folders and read those lines.
     """
     inputs = _Inputs(paths)
-    families = Families(lambda: (entry for entry in inputs.entries() if isinstance(entry, Entry)))
+    spread = Spread(executor, waits=bool(inputs.remote_folders))
+    inputs.listings = dict(
+        zip(inputs.remote_folders, spread.map(listing, inputs.remote_folders), strict=True)
+    )
+    families = Families(lambda: (entry for entry in inputs.entries() if isinstance(entry, Entry)), spread)
     for entry in inputs.entries():
         if not isinstance(entry, Entry):
             yield entry
@@ -44,6 +51,10 @@ class _Inputs:
                 self._given.append(given)
             else:
                 self._add(to_path(given))
+        self.remote_folders = [
+            given[0] for given in self._given if isinstance(given, tuple) and given[2] and is_remote(given[0])
+        ]
+        self.listings: dict[Path, bytes] = {}
         # An argument inside a folder argument is read under its own name, and not again with the folder.
         self._within: dict[Path, list[Path]] = {}
         for real in self._real:
@@ -74,7 +85,8 @@ class _Inputs:
 
     def _under(self, folder: Path, real: Path) -> Iterator[Entry | Skipped]:
         inner = {folder / other.relative_to(real) for other in self._within.get(real, [])}
-        for entry in walk(folder, named=True):
+        packed = self.listings.get(folder)
+        for entry in walk(folder, named=True) if packed is None else listed(folder, packed, named=True):
             if not (inner and isinstance(entry, Entry)) or inner.isdisjoint(
                 [entry.path, *entry.path.parents]
             ):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from itertools import chain
 from math import inf
 from pathlib import Path, PurePath
 
@@ -13,12 +14,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeline.core.errors import WakelineError
+from wakeline.core.executor import Executor
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
+from wakeline.formats.locations import is_remote
 from wakeline.process.loading.identity import Identity, duplicates, identify
 from wakeline.process.loading.job import Job
 from wakeline.process.loading.planning import Input, plan
 from wakeline.process.loading.reading import load
+from wakeline.process.loading.spreading import Spread
 from wakeline.process.loading.walking import last_written
 from wakeline.process.readers.base.profile import Kin
 from wakeline.process.readers.registry import kin_of
@@ -83,12 +87,15 @@ class Selection(Struct, frozen=True, kw_only=True):
         return _one_job_per_store(_Chooser(self).jobs(ordered) if self else (found.job for found in ordered))
 
 
-def select(paths: Iterable[Input], selection: Selection) -> list[Job | Skipped]:
+def select(
+    paths: Iterable[Input], selection: Selection, executor: Executor | None = None
+) -> list[Job | Skipped]:
     """What `plan` gives for `paths`, narrowed to the selected runs."""
-    planned = list(plan(paths))
+    planned = list(plan(paths, executor))
     if not selection:
         return planned
-    candidates = candidates_in(job for job in planned if isinstance(job, Job))
+    jobs = [job for job in planned if isinstance(job, Job)]
+    candidates = candidates_in(jobs, Spread(executor, waits=any(is_remote(job.path) for job in jobs)))
     chosen = {job.path: job for job in selection.among(candidates)}
     if candidates and not chosen:
         raise WakelineError(f"Found {counted(len(candidates), 'log')}, but no run for {selection}.")
@@ -96,18 +103,22 @@ def select(paths: Iterable[Input], selection: Selection) -> list[Job | Skipped]:
     return list(filter(None, kept))
 
 
-def candidates_in(jobs: Iterable[Job]) -> list[Candidate]:
+def candidates_in(jobs: Iterable[Job], spread: Spread) -> list[Candidate]:
     """One for each log, and one for each session of a store, unless an earlier store has it too."""
     found: dict[object, Candidate] = {}
-    for job in jobs:
-        kin = Kin() if job.piped or job.folder_reader else kin_of(job.path)
-        sessions = None if kin.id else _stored_sessions(job)
-        for own in sessions or ():
-            found.setdefault(own.id, Candidate(replace(job, sessions=(own.id or "",)), own, own.ended or inf))
-        if sessions is None:
-            latest = max(last_written(path, kin.started) for path in (job.path, *job.sequels))
-            found[job.path] = Candidate(job, kin, latest)
+    for candidate in chain.from_iterable(spread.map(_candidates, jobs)):
+        found.setdefault(candidate.job.sessions or candidate.job.path, candidate)
     return list(found.values())
+
+
+def _candidates(job: Job) -> list[Candidate]:
+    kin = Kin() if job.piped or job.folder_reader else replace(kin_of(job.path), nearby=tuple)
+    sessions = None if kin.id else _stored_sessions(job)
+    if sessions is None:
+        return [
+            Candidate(job, kin, max(last_written(path, kin.started) for path in (job.path, *job.sequels)))
+        ]
+    return [Candidate(replace(job, sessions=(own.id or "",)), own, own.ended or inf) for own in sessions]
 
 
 def _stored_sessions(job: Job) -> list[Kin] | None:

@@ -1,10 +1,16 @@
 """Going through folders in a fixed order."""
 
+import posixpath
+import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BytesIO
 from math import inf
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from wakeline.core.errors import describe
 from wakeline.core.skipped import Skipped
@@ -25,25 +31,56 @@ class Entry(NamedTuple):
 
 def walk(folder: Path, *, named: bool = False) -> Iterator[Entry | Skipped]:
     """The files under `folder` that may be logs, and the folders that a reader takes whole."""
-    return _with_hidden_keys(folder, _walk(folder, named)) if is_remote(folder) else _walk(folder, named)
+    return listed(folder, listing(folder), named=named) if is_remote(folder) else _walk(folder, named)
 
 
-def _with_hidden_keys(folder: Any, found: Iterator[Entry | Skipped]) -> Iterator[Entry | Skipped]:
-    """In an object store, `a//b` is a key, and so can `x` be beside `x/y`. No walk reaches those."""
-    entries = list(found)
-    yield from entries
-    seen, keys = {str(entry.path) for entry in entries}, set()
-    with suppress(OSError):  # the walk has reported it
-        keys = {key.removeprefix(folder.path.rstrip("/"))[1:] for key in folder.fs.find(folder.path)}
-    for key in sorted(key for key in keys if key and not key.endswith("/")):
+def listing(folder: Any) -> bytes:
+    """All that `listed` needs of a remote folder, compressed. An object store gives 1,000 keys a request."""
+    try:
+        keys = [key.removeprefix(folder.path.rstrip("/"))[1:] for key in folder.fs.find(folder.path)]
+        rows = list(_rows(folder, [key for key in keys if key and not key.endswith("/")]))
+    except OSError as error:
+        rows = [("", None, describe(error))]
+    return zlib.compress(msgspec.json.Encoder().encode_lines(rows))
+
+
+def listed(folder: Path, packed: bytes, *, named: bool = False) -> Iterator[Entry | Skipped]:
+    for line in BytesIO(zlib.decompress(packed)):
+        key, reader, fault = msgspec.json.decode(line)
+        if fault:
+            yield Skipped(f"{str(folder).rstrip('/')}/{key}".rstrip("/"), fault)
+        else:
+            yield Entry(folder / key if key else folder, named and not key, reader)
+
+
+def _rows(folder: Path, keys: list[str]) -> Iterator[tuple[str, str | None, str | None]]:
+    """A key, the reader of that folder, or a fault; in the order of `_walk`. `x` can lie beside `x/y`."""
+    files: dict[str, set[str]] = defaultdict(set)
+    folders: dict[str, set[str]] = defaultdict(set)
+    for key in keys:
         if "//" in f"/{key}":
-            yield Skipped(f"{str(folder).rstrip('/')}/{key}", "its key has an empty part; rename it")
-        elif not keys.isdisjoint(map(str, PurePosixPath(key).parents)) and str(folder / key) not in seen:
-            yield Entry(folder / key)
+            yield key, None, "its key has an empty part; rename it"
+            continue
+        above, name = posixpath.split(key)
+        files[above].add(name)
+        while above:
+            above, name = posixpath.split(above)
+            folders[above].add(name)
+    pending = [""]
+    while pending:
+        current = pending.pop()
+        if reader := folder_reader((folder / current).name, sorted(files[current] | folders[current])):
+            yield current, reader, None
+            continue
+        inside = (posixpath.join(current, name) for name in sorted(files[current]))
+        yield from ((key, None, None) for key in inside if not is_sidecar(folder / key))
+        pending += (
+            posixpath.join(current, name) for name in sorted(folders[current] - _NEVER_LOGS, reverse=True)
+        )
 
 
 def _walk(folder: Path, named: bool) -> Iterator[Entry | Skipped]:
-    pending, followed = [folder], {_real(folder)}
+    pending, followed = [folder], {folder.resolve()}
     while pending:
         current = pending.pop()
         try:
@@ -67,18 +104,14 @@ def _files(folder: Path, names: list[str], below: list[Path]) -> Iterator[Entry 
                 yield from () if is_sidecar(path) else (Entry(path),)
             elif not path.is_dir():
                 yield Skipped(str(path), "not a regular file, or a link to nothing")
-            elif name and name not in _NEVER_LOGS:
+            elif name not in _NEVER_LOGS:
                 below.append(path)
         except OSError as error:
             yield Skipped(str(path), describe(error))
 
 
-def _real(path: Path) -> Path:
-    return path if is_remote(path) else path.resolve()
-
-
 def _leads_somewhere_new(folder: Path, followed: set[Path]) -> bool:
-    if is_remote(folder) or not folder.is_symlink():
+    if not folder.is_symlink():
         return True
     target = folder.resolve()
     if any(target.is_relative_to(known) or known.is_relative_to(target) for known in followed):

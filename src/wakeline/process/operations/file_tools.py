@@ -12,7 +12,16 @@ Arguments = Mapping[str, Any]
 Lines = tuple[int, int | None]
 
 _PATH = (
-    *("file_path", "path", "filePath", "filepath", "absolute_path", "notebook_path", "target_file"),
+    *(
+        "file_path",
+        "path",
+        "filePath",
+        "filepath",
+        "absolute_path",
+        "absolutePath",
+        "notebook_path",
+        "target_file",
+    ),
     *("filename", "file_name", "file", "test_file_path", "dir_path", "directory", "dir", "relative_path"),
 )
 _FOLDER = (

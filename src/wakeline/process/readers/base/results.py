@@ -37,7 +37,7 @@ _KINDS_OF_FAILURE = (
         re.compile(
             r"InputValidationError|Invalid args for|No such tool available|Error validating (?:args|tool)"
             r"|[Uu]nknown (?:tool|action)"
-            r"|Tool ['\"]?[\w.-]+['\"]? (?:not found|does not exist|is not registered)"
+            r"|Tool ['\"`]?[\w.-]+['\"`]? (?:not found|does not exist|is not registered)"
             r"|Missing required (?:parameter|argument)|Parameter [`']\w+[`'] is (?:required|expected)"
             r"|Unrecognized command|Error parsing tool call|called with invalid arguments"
             r"|Validation failed for"

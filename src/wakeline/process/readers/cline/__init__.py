@@ -77,6 +77,7 @@ PROFILES = (
             Kind.LIST: "list_code_definition_names",
             Kind.WRITE: "editor new_rule",
             Kind.NETWORK: "browser_action fetch_web_content",
+            Kind.DELEGATE: "use_subagents",
             Kind.PLAN: "focus_chain act_mode_respond summarize_task condense",
             Kind.ASK: "plan_mode_respond plan_mode_response",
             Kind.FINISH: "submit_and_exit",

@@ -38,6 +38,7 @@ _FEEDBACK = re.compile(
 )
 _FEEDBACK_WITHIN = 20_000
 _APART = ("<environment_details>", "[TASK RESUMPTION]", "[ERROR]", "Tool [", "# TODO LIST", "# task_progress")
+_HANDING_BACK = ("attempt_completion", "ask_followup_question", "plan_mode_respond")
 _USER_TAGS = ("task", "user_message", "feedback", "answer")
 FORMATS = (
     Format("cline", "cline", lacks="the system prompt, rewound steps"),
@@ -81,6 +82,8 @@ class _Task:
         self._run = RunBuilder(source, FORMATS[self._is_roo], id=task_id(source.path))
         self._main = self._run.main
         self._requests: list[Request] = []  # of the latest reply: what follows it says which of them ran
+        self._was_working = False  # a task that waited for the user is also resumed as if interrupted
+        self._tags_words = False  # the user's words come in tags, so all else is the extension's
         item, metadata = (source.aside(files[name]) if name in files else {} for name in (_ITEM, _METADATA))
         run = self._run.trajectory
         run.cwd, run.subagent_of = (
@@ -104,6 +107,7 @@ class _Task:
                     said.text.replace(f"<thinking>{thought}</thinking>", "").strip(),
                 )
             self._requests = [*said.requests, *written]
+            self._was_working = not any(request.tool in _HANDING_BACK for request in self._requests)
             self._bill_reply(reply(self._main, said, time), message)
         elif "role" in message:
             self._input(said.answers, texts_in(message.get("content")), time)
@@ -143,6 +147,7 @@ class _Task:
         self._answer(answers, time)
         for answer in filter(_FEEDBACK.search, (answer.text[:_FEEDBACK_WITHIN] for answer in answers)):
             self._main.message("user", _users_words(answer, _USER_TAGS[1:]), time)
+        self._tags_words |= any("<task>" in text or "<user_message>" in text for text in others)
         for text in others:
             self._text(text, time)
 
@@ -166,14 +171,17 @@ class _Task:
 
     def _text(self, text: str, time: float | None) -> None:
         run = self._run.trajectory
-        if text.startswith("[TASK RESUMPTION] This task was interrupted"):
+        if self._was_working and text.startswith("[TASK RESUMPTION] This task was interrupted"):
             self._main.add(Interrupt(time=time))
+            self._was_working = False
         if details := between(text, "<environment_details>", "</environment_details>"):
             run.cwd = run.cwd or next(iter(_WORK_FOLDER.findall(details)), None)
             run.model = between(details, "<model>", "</model>") or run.model
         words = _users_words(text, _USER_TAGS)
         self._main.message(
-            "injected" if not words and text.lstrip().startswith(_APART) else "user", words or text, time
+            "injected" if not words and (self._tags_words or text.lstrip().startswith(_APART)) else "user",
+            words or text,
+            time,
         )
 
     def _bill_requests(self, shown: list[Record]) -> None:

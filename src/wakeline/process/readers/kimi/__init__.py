@@ -8,6 +8,7 @@ from wakeline.process.readers.base.profile import FILE_TOOLS, Home, Kin, Opening
 from wakeline.process.readers.base.values import Record, dig, string
 
 _LOG = "wire.jsonl"
+_BESIDE_A_LOG = ("meta.json", "output", "prompt.txt")
 _HEADER_BYTES = 100
 
 
@@ -42,7 +43,7 @@ def _kin(opening: Opening) -> Kin | None:
 
 def _is_sidecar(path: Path) -> bool:
     """The context is a second copy of the conversation."""
-    if path.name.startswith("context") and path.name.endswith(".jsonl"):
+    if (path.name.startswith("context") and path.name.endswith(".jsonl")) or path.name in _BESIDE_A_LOG:
         return (path.parent / _LOG).exists()
     return path.parent.name == "file-history" or path.name in ("kimi-code.log", "session_index.jsonl")
 
