@@ -27,7 +27,7 @@ def main():
     report(f"json.loads over {events:,} events", floor)
     report("monitor", f"{cost}, {events / cost.seconds:,.0f} events a second")
     ratios = f"{cost.seconds / floor.seconds:.1f} ({cost.cpu_seconds / floor.cpu_seconds:.1f} in CPU time)"
-    report("monitor / json.loads", ratios, "at most 8")
+    report("monitor / json.loads", ratios, "at most 3, on two idle cores")
     longer = measure([*WAKELINE, "monitor", stream(10 * TRACES), "--format", "json"], repeat=1)
     report("monitor, ten times the length", longer, "under 300 MB")
 

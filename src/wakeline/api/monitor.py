@@ -5,12 +5,12 @@ import re
 import sys
 import threading
 from collections.abc import Iterable, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from wakeline.api.feeding import feed
 from wakeline.api.traffic import Traffic
 from wakeline.core import stored
 from wakeline.core.errors import WakelineError
@@ -31,7 +31,6 @@ from wakeline.production.sources.intake import Intake
 from wakeline.production.sources.records import BadRecordError
 from wakeline.production.user_code import Scorer
 
-_EVENTS_PER_REPORT = 500
 _SCHEMA = re.compile(rb'"(wakeline\.baseline/\d+)"')
 _HEAD_BYTES = 400
 
@@ -181,12 +180,7 @@ def load_baseline(
 
 
 def _run(services: Services, inputs: list[PathLike], progress: Progress) -> Traffic:
-    traffic, count = Traffic(services.settings), 0
-    events = traffic.events(inputs)
-    while some := list(islice(events, _EVENTS_PER_REPORT)):
-        services.extend(some)
-        progress(count := count + len(some), None)
-    traffic.check(count)
+    traffic = feed(services, inputs, progress)
     for engine in services.engines.values():
         engine.finish()
     return traffic

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 from pathlib import Path
@@ -114,6 +115,8 @@ def command(
     from wakeline.api.monitor import monitor, monitor_settings
     from wakeline.production.results.gates import blind_gates, gate_failures
 
+    # The matrices are small, and idle threads would spin on the core that reads the input.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     settings = monitor_settings(config, baseline=baseline, fail_on=split_commas(fail_on) or None)
     reads = [*(files or ()), settings.baseline, config]
     outputs = Outputs(format, output, _FORMATS, reads=reads, writes=[save_baseline])

@@ -51,7 +51,7 @@ class LocalExecutor:
             return
         from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(self.workers, initializer=_follow_parent)
+        pool = ProcessPoolExecutor(self.workers, initializer=follow_parent)
         try:
             yield from in_order(lambda item: pool.submit(function, item), items, self.workers)
         except BrokenProcessPool as error:
@@ -60,7 +60,7 @@ class LocalExecutor:
             pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """A worker leaves Ctrl-C to its parent, and ends if the parent is killed."""
     import signal
     from multiprocessing import parent_process

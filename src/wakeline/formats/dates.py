@@ -14,7 +14,7 @@ _CLOCK = re.compile(r"[ T,]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?$")
 _COUNT = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _LAST_SECOND = 253_402_214_400  # the last day that a datetime can hold
 # Past this a number cannot be seconds (the year 5138), so it is milli-, micro- or nanoseconds.
-_SURELY_SECONDS = 1e11
+SURELY_SECONDS = 1e11
 _DAY = 86_400
 # A spreadsheet counts days from 1899-12-30. These are the years 1982 to 2064.
 _SERIAL_DAYS = (30_000, 60_000)
@@ -27,7 +27,7 @@ class AmbiguousDateError(ValueError):
 
 def parse_time(value: Any, order: DateOrder | None = None) -> float:
     """Seconds since the epoch. A ValueError says what the value is instead."""
-    if type(value) in (int, float) and 0 <= value < _SURELY_SECONDS:
+    if type(value) in (int, float) and 0 <= value < SURELY_SECONDS:
         return float(value)
     seconds = epoch(value.isoformat() if isinstance(value, datetime) else value)
     if seconds is None:
@@ -105,6 +105,6 @@ def epoch(value: object) -> float | None:
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
         return next(
-            (value / unit for unit in (1, 10**3, 10**6, 10**9) if value < _SURELY_SECONDS * unit), None
+            (value / unit for unit in (1, 10**3, 10**6, 10**9) if value < SURELY_SECONDS * unit), None
         )
     return None

@@ -61,6 +61,13 @@ class Evaluator:
             explanations.drivers if isinstance(explanations, ExplanationDecoupling) else None,
         )
 
+    @property
+    def closed(self) -> int:
+        return self.state.window.closed
+
+    def holds(self, trace: str | None) -> bool:
+        return self.window.find(trace) is not None
+
     def add(self, trace: Trace) -> None:
         self.window.append(trace)
         panel = self.state.panel
@@ -70,8 +77,10 @@ class Evaluator:
         if trace.number - panel.now >= BATCH or (panel.learning and self._fills_baseline(trace.number)):
             self._run_batch()
 
-    def join(self, trace: Trace, outcome: Trace) -> None:
+    def join(self, outcome: Trace) -> None:
         """Give a closed trace the values of `outcome` that it lacks: each is tested once per trace."""
+        if (trace := self.window.find(outcome.id)) is None:
+            return
         late = copy(trace)
         late.shed()
         late.quality = outcome.quality if trace.quality is None else None

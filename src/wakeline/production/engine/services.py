@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.production.engine.baseline import Baseline
+from wakeline.production.engine.relay import Handover
 from wakeline.production.engine.stream import Engine
 from wakeline.production.model import limits
 from wakeline.production.model.event import Event
-from wakeline.production.model.observation import UNNAMED_SERVICE, observe, service_name
+from wakeline.production.model.observation import UNNAMED_SERVICE, Observation, observe, service_name
 from wakeline.production.results.incidents import together
 from wakeline.production.results.monitor import Alarm, MonitorResult
 from wakeline.production.settings import MonitorSettings
@@ -28,15 +29,33 @@ class Services:
         scorers: Mapping[str, Scorer] | None = None,
     ) -> None:
         self.settings, self._baseline, self._scorers = settings, baseline, scorers
+        self._relays = False
         self._latest = self._new(UNNAMED_SERVICE)
         self.engines = {UNNAMED_SERVICE: self._latest}
 
+    @property
+    def has_scorers(self) -> bool:
+        return bool(self._scorers or self.settings.scorers)
+
     def extend(self, events: Iterable[Event]) -> None:
-        engines = self.engines
+        engines, keep = self.engines, self.has_scorers
         for event in events:
-            if event.service or event.environment or len(engines) > 1:
-                self._route(event)
-            self._latest.add(event)
+            seen = observe(event, keep=keep)
+            if event.service or event.environment:
+                self._route(service_name(event.service, event.environment), seen)
+            elif len(engines) > 1:
+                self._route(None, seen)
+            self._latest.tracer.take(seen)
+
+    def handover(self) -> dict[str, Handover]:
+        """From now on this only traces, for a copy in another process that evaluates."""
+        self._relays = True
+        return {name: engine.handover() for name, engine in self.engines.items()}
+
+    def evaluate(self, handovers: Mapping[str, Handover]) -> None:
+        self.engines = {name: self.engines.get(name) or self._new(name) for name in handovers}
+        for name, handover in handovers.items():
+            self.engines[name].evaluate(handover)
 
     def take_changes(self) -> list[Alarm]:
         return [
@@ -74,17 +93,18 @@ class Services:
 
     def _new(self, name: str) -> Engine:
         baseline = self._baseline and self._baseline.of_service(name)
-        return Engine(self.settings, baseline, scorers=self._scorers)
+        engine = Engine(self.settings, baseline, scorers=self._scorers)
+        if self._relays:
+            engine.handover()
+        return engine
 
-    def _route(self, event: Event) -> None:
-        named = bool(event.service or event.environment)
-        if not named or event.kind == "outcome":
-            seen = observe(event)
-            if holder := next((engine for engine in self.engines.values() if engine.knows(seen)), None):
-                self._latest = holder
-                return
-        if named:
-            self._latest = self._engine_of(service_name(event.service, event.environment))
+    def _route(self, service: str | None, seen: Observation) -> None:
+        follows = service is None or seen.kind == "outcome"
+        holders = (engine for engine in self.engines.values() if engine.tracer.knows(seen))
+        if follows and (holder := next(holders, None)):
+            self._latest = holder
+        elif service:
+            self._latest = self._engine_of(service)
 
     def _engine_of(self, name: str) -> Engine:
         engines = self.engines
@@ -93,5 +113,7 @@ class Services:
             # The first rows of a trace may not say what its last one does.
             first = list(engines) == [UNNAMED_SERVICE] and not self._latest.traces
             unnamed = engines.pop(UNNAMED_SERVICE) if first else None
-            engines[name] = unnamed if unnamed and unnamed.events else self._new(name)
+            engines[name] = self._new(name)
+            if unnamed and unnamed.events:
+                engines[name].take_over(unnamed.dump())
         return engines[name]

@@ -17,9 +17,10 @@ from wakeline.production.results.monitor import Alarm, Summary
 from wakeline.production.sequential.panel import PanelState
 
 SCHEMA = "wakeline.monitor-state/2"
-# Version 2 only adds fields and monitors, so version 1 is read as it is, and the new rules learn from then
-# on.
+# Version 2 only adds fields and monitors, so version 1 is read as it is. The new rules learn from then on.
 _READABLE = (SCHEMA, "wakeline.monitor-state/1")
+# The fields that the tracer writes.
+OF_TRACING = ("assembler", "links", "ratings", "routes", "library", "served", "counts")
 
 
 class EngineState(Struct, kw_only=True):

@@ -4,19 +4,17 @@ from collections.abc import Collection, Iterable, Mapping
 
 from wakeline.production.engine import acceptance, state
 from wakeline.production.engine.aggregates import time_text
-from wakeline.production.engine.assembler import Assembler
 from wakeline.production.engine.baseline import Baseline, adopt, export
 from wakeline.production.engine.evaluator import Evaluator, new_state
+from wakeline.production.engine.relay import Handover, Relay, replay
 from wakeline.production.engine.summary import summarise
-from wakeline.production.model import limits
+from wakeline.production.engine.tracer import Tracer
 from wakeline.production.model.event import Event
-from wakeline.production.model.observation import Details, Observation, observe
-from wakeline.production.model.trace import OpenTrace, Spans, Trace
-from wakeline.production.monitors.base import admitted
+from wakeline.production.model.observation import Observation, observe
 from wakeline.production.monitors.silence import TrafficStop
 from wakeline.production.results.monitor import Alarm, MonitorResult
 from wakeline.production.settings import SMALLEST_BASELINE, MonitorSettings
-from wakeline.production.user_code import Scorer, load_function, scores_of
+from wakeline.production.user_code import Scorer, load_function
 
 _UNDOABLE = 50  # alarms
 
@@ -38,8 +36,7 @@ class Engine:
         )
         self._state = saved or new_state(settings)
         self._evaluator = Evaluator(self._state, settings)
-        self._window = self._evaluator.window
-        self._assembler = Assembler(self._state.assembler, settings, self._close)
+        self.tracer = Tracer(self._state, settings, self._scorers, self._evaluator)
         if baseline is not None:
             adopt(baseline, self._evaluator)
 
@@ -51,85 +48,54 @@ class Engine:
         return cls(settings, scorers=scorers, saved=state.decode(content))
 
     def dump(self) -> bytes:
-        self._state.assembler = self._assembler.state()
+        self._state.assembler = self.tracer.assembler.state()
         return state.encode(self._state)
 
     @property
     def traces(self) -> int:
         """How many have closed."""
-        return self._window.state.closed
+        return self.tracer.sink.closed
 
     @property
     def events(self) -> int:
-        return self._assembler.events
+        return self.tracer.assembler.events
 
     @property
     def has_requests(self) -> bool:
         """Whether it has had more than health checks and stray outcomes."""
-        return bool(self.traces or self._assembler.open)
+        return bool(self.traces or self.tracer.assembler.open)
 
     @property
     def has_baseline(self) -> bool:
         return not self._state.panel.learning or self.traces >= SMALLEST_BASELINE
 
-    def knows(self, seen: Observation) -> bool:
-        """Whether the trace or the response that `seen` names is one of this service's."""
-        linked = seen.details and seen.details.response in self._state.links.traces
-        return bool(linked or seen.trace in self._assembler.open or self._window.find(seen.trace))
+    def add(self, event: Event) -> None:
+        self.tracer.take(observe(event, keep=bool(self._scorers)))
 
-    def add(self, event: Event | Observation) -> None:
-        seen = observe(event, keep=bool(self._scorers)) if isinstance(event, Event) else event
-        if (details := seen.details) is None:
-            self._place(seen)
-            return
-        self._take_details(seen, details)
-        if details.root and details.response and details.role == "model":
-            self._drop_bare_twin(details.response, details.start or 0, seen.trace)
-        for ready in self._state.links.resolve(seen, details):
-            self._place(ready)
-        if details.alias and details.alias != seen.trace:
-            # What came under this model call, such as the client's own span, is no request by itself.
-            self._assembler.open.pop(details.alias, None)
+    def take_over(self, dump: bytes) -> None:
+        """Go on with the tracing that another engine has done."""
+        other = state.decode(dump)
+        for name in state.OF_TRACING:
+            setattr(self._state, name, getattr(other, name))
+        self.tracer = Tracer(self._state, self.settings, self._scorers, self.tracer.sink)
 
-    def _take_details(self, seen: Observation, details: Details) -> None:
-        if details.note:
-            self._note(details.note)
-        if details.rating:
-            self._state.ratings.apply(seen, details.rating, self.settings, self._note)
-        elif details.role in ("model", "tool"):
-            self._state.library = details.library
-            self._state.routes = self._state.routes or [""]
-        elif details.role and self._state.library is None:
-            self._state.library = details.library
+    def handover(self) -> Handover:
+        """From now on, closed traces are kept for an engine elsewhere. Gives those since the last call."""
+        if not isinstance(relay := self.tracer.sink, Relay):
+            relay = self.tracer.sink = Relay(self.settings.outcome_horizon)
+        return Handover(self._state.ratings, relay.take())
 
-    def _drop_bare_twin(self, response: int, start: float, trace: str | None) -> None:
-        """A client may record a call as a trace of its own, just before its instrumentation does."""
-        twin = self._assembler.open.get(self._state.links.traces.get(response))
-        if twin is None or twin.trace.id == trace or twin.trace.asked is not None:
-            return
-        if twin.spans and twin.spans.route and start <= (twin.spans.first or 0):
-            del self._assembler.open[twin.trace.id]
-
-    def _place(self, seen: Observation) -> None:
-        if (
-            _is_outcome(seen)
-            and seen.trace not in self._assembler.open
-            and (trace := self._window.find(seen.trace))
-        ):
-            self._assembler.skip()
-            self._evaluator.join(trace, Trace(quality=seen.quality, proxy=seen.proxy, scores=seen.scores))
-        else:
-            self._assembler.add(seen)
+    def evaluate(self, handover: Handover) -> None:
+        self._state.ratings = handover.ratings
+        replay(handover, self._evaluator)
 
     def end_trace(self, trace: str) -> None:
         """Close a trace without waiting for the lateness window."""
-        self._assembler.end(observe(Event(trace=trace)).trace)
+        self.tracer.assembler.end(observe(Event(trace=trace)).trace)
 
     def finish(self) -> None:
         """The stream has ended: close the open traces, and test what is pending."""
-        for seen in self._state.links.release():
-            self._place(seen)
-        self._assembler.end_all()
+        self.tracer.finish()
         self._evaluator.finish()
 
     def start_over(self) -> None:
@@ -195,7 +161,7 @@ class Engine:
 
     def result(self) -> MonitorResult:
         """The result so far. Open traces are not in it."""
-        return summarise(self._evaluator, self.events, len(self._assembler.open))
+        return summarise(self._evaluator, self.events, len(self.tracer.assembler.open))
 
     def preview(self) -> MonitorResult:
         """The result as it would be if the stream ended now."""
@@ -212,47 +178,3 @@ class Engine:
 
     def _copy(self) -> "Engine":
         return Engine.restore(self.dump(), self.settings, scorers=self._scorers)
-
-    def _close(self, held: OpenTrace) -> None:
-        trace = held.closed()
-        if held.spans and not self._is_request(trace, held.spans):
-            self._note(limits.NO_REQUEST_NOTE)
-            return
-        if trace.cohort is not None and trace.cohort not in self._state.panel.cohorts:
-            self._admit_cohort(trace, trace.cohort)
-        if held.served:
-            self._state.served = True
-            if self._window.find(trace.id):
-                self._note(limits.REOPENED_NOTE)
-        elif trace.id and self._state.served:
-            self._note(limits.UNJOINED_NOTE)
-            self._evaluator.add_unjoined(trace)
-            return
-        if held.events:
-            trace.scores = {**(trace.scores or {}), **scores_of(held.events, self._scorers, self._note)}
-        self._evaluator.add(trace)
-
-    def _is_request(self, trace: Trace, spans: Spans) -> bool:
-        """Once the agent has run, a trace without it counts only if it failed on the way there."""
-        routes = self._state.routes
-        if spans.reached_agent or trace.output or trace.calls:
-            admitted(spans.route or "", routes, limits.ROUTES)
-            return True
-        return not spans.health_check and (not routes or bool(trace.failed and spans.route in routes))
-
-    def _admit_cohort(self, trace: Trace, cohort: str) -> None:
-        if len(cohorts := self._state.panel.cohorts) < limits.COHORTS:
-            cohorts.append(cohort)
-        else:
-            trace.cohort = None
-            self._note(limits.COHORTS_NOTE)
-
-    def _note(self, what: str) -> None:
-        self._state.counts[what] = self._state.counts.get(what, 0) + 1
-
-
-def _is_outcome(seen: Observation) -> bool:
-    """A row that only judges a trace is an outcome even if its kind is left out."""
-    if seen.kind != "decision":
-        return seen.kind == "outcome"
-    return seen.output is None and seen.latency_ms is None and seen.call is None and seen.confidence is None

@@ -64,7 +64,7 @@ class Refusal(ModeMonitor, tag="refusal"):
     has_output: bool = False
 
     def observe(self, batch: Batch, panel: Panel) -> None:
-        ended = [trace for trace in batch.traces if trace.ending]
+        ended = batch.ended
         self.has_output = self.has_output or any(trace.output for trace in ended)
         panel.feed(REFUSED, "", ended, [1.0 if trace.ending == "refused" else 0.0 for trace in ended])
 
@@ -105,7 +105,7 @@ class IncompleteAnswer(AmountMonitor, tag="incomplete_answer"):
 
     def observe(self, batch: Batch, panel: Panel) -> None:
         super().observe(batch, panel)
-        ended = [trace for trace in batch.traces if trace.ending]
+        ended = batch.ended
         self.has_endings |= bool(ended)
         for check in (BLANK, CUT):
             panel.feed(check, "", ended, [1.0 if trace.ending == check.name else 0.0 for trace in ended])

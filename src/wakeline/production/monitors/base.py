@@ -50,13 +50,14 @@ class Batch(NamedTuple):
     outcomes: Sequence[Trace]
     judged: Sequence[Trace]  # the outcomes that have a quality
     uses: dict[str, Use]  # by tool
+    ended: Sequence[Trace]  # the traces whose ending is known
 
     @classmethod
     def of(cls, traces: Sequence[Trace], late: Sequence[Trace]) -> "Batch":
         outcomes = [*late, *traces]
-        return cls(
-            traces, outcomes, [trace for trace in outcomes if trace.quality is not None], uses_of(traces)
-        )
+        judged = [trace for trace in outcomes if trace.quality is not None]
+        ended = [trace for trace in traces if trace.ending]
+        return cls(traces, outcomes, judged, uses_of(traces), traces if len(ended) == len(traces) else ended)
 
 
 class ModeMonitor(Struct, tag_field="monitor", kw_only=True):

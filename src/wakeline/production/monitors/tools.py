@@ -1,5 +1,7 @@
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import ClassVar, Self
 
 from msgspec import field
@@ -160,10 +162,9 @@ class SilentDegradation(ModeMonitor, tag=RULE):
 
     def _feed(self, tool: str, uses: list[Sample], flaws: list[list[int]], panel: Panel) -> None:
         traces = [trace for trace, _ in uses]
+        any_of = [own[0] if len(own) == 1 else reduce(or_, own) for own in flaws]
         for check, mask in _masks(self.profiles[tool]):
-            values = [
-                (1.0 if own[0] & mask else 0.0) if len(own) == 1 else _share(own, mask) for own in flaws
-            ]
+            values = [_share(flaws[at], mask) if found & mask else 0.0 for at, found in enumerate(any_of)]
             panel.feed(check, tool, traces, values)
 
 
@@ -176,7 +177,8 @@ def _mask_of(signal: Signal, profile: Profile) -> int:
 
 
 def _share(flaws: list[int], mask: int) -> float:
-    return len([found for found in flaws if found & mask]) / len(flaws)
+    """Of calls, at least one of which has a flaw of the mask."""
+    return 1.0 if len(flaws) == 1 else len([found for found in flaws if found & mask]) / len(flaws)
 
 
 def _shows_result(call: Call) -> bool:

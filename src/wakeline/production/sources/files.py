@@ -3,10 +3,12 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
+
+import msgspec
 
 from wakeline.core.errors import WakelineError, describe
 from wakeline.core.prices import PriceList
@@ -24,6 +26,7 @@ from wakeline.formats.text import utf8_chunks
 from wakeline.production.model.event import Event
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.intake import Intake
+from wakeline.production.sources.lines import LineParser, shape_of
 from wakeline.production.sources.records import BadRecordError, Layout
 from wakeline.production.sources.table import known_columns, table_records
 from wakeline.production.sources.telemetry import TelemetryReader
@@ -78,8 +81,24 @@ class EventFile:
         return not self._is_parquet and self._json_start is None
 
     def events(self) -> Iterator[Event]:
-        records = self._records()
-        return self._from_telemetry(records) if self._is_telemetry() else self.intake.events(records)
+        intake, records = self.intake, self._records()
+        if self._is_telemetry():
+            return self._from_telemetry(records)
+        if (shape := self._shape_of_lines()) is None:
+            return intake.events(records, intake.parser.parse)
+        lines = numbered_lines(chain([self.head], self._chunks), msgspec.Raw, intake.losses)
+        return intake.events(lines, LineParser(shape, intake.parser, intake.spelling).parse)
+
+    def _shape_of_lines(self) -> type[Event] | None:
+        """For a long file with one record to a line, if they are alike."""
+        if self._json_start is None or self._documents is not None or self._settings.scale:
+            return None
+        if len(first := dict(self._first_records())) < _RECORDS_AHEAD:
+            return None
+        for record in first.values():
+            with suppress(BadRecordError):
+                self.intake.parser.parse(record)  # so that it knows the keys, for its account of them
+        return shape_of(list(first.values()), self._settings.map)
 
     def flat_records(self) -> Iterable[Numbered]:
         """The records as they were logged. Of telemetry, its events with features, and what users asked."""

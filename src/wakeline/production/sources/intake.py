@@ -1,7 +1,7 @@
 """Records to events, with an account of those that are left out."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from wakeline.core.errors import WakelineError
@@ -41,9 +41,9 @@ class Intake:
     def skipped_rows(self) -> int:
         return self.losses.count(", skipped")
 
-    def events(self, records: Iterable[tuple[int, Any]]) -> Iterator[Event]:
+    def events(self, records: Iterable[tuple[int, Any]], parse: Callable[[Any], Event]) -> Iterator[Event]:
         """From records with their line numbers."""
-        parse, off_scale = self.parser.parse, self._off_scale
+        off_scale = self._off_scale
         for line, record in records:
             try:
                 event = parse(record)

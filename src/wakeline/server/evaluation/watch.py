@@ -86,7 +86,7 @@ class Watch:
         observations = [seen for own in _decode(batch.content) for seen in own]
         self._engine.received(observations, batch.stored)
         for seen in observations:
-            self._engine.add(seen)
+            self._engine.tracer.take(seen)
         if batch.kind == "accept":
             self._engine.finish()
             self._engine.start_over()
