@@ -120,11 +120,11 @@ def _conditional_part(walk: Walk, node: Node) -> None:
 
 
 def _namespace(walk: Walk, node: Node) -> None:
-    walk.package = f"{walk.package} {walk.field(node, 'name')}".lstrip()
     name, *inside = code_children(node)
     beside = node.parent.named_children if node.parent and node.type == "namespace_declaration" else []
     if not walk.package and any(one.type in _TYPES.split() for one in beside):
         walk.package = GLOBAL_NAMESPACE
+    walk.package = f"{walk.package} {walk.text(name)}".lstrip()
     walk.erase(name)
     walk.mark(one for one in inside if one.type != "declaration_list")
     walk.todo += (child for child in node.named_children if child != name)
