@@ -4,6 +4,8 @@ from enum import IntEnum
 
 from msgspec import Struct
 
+_NEVER = "(?!)"
+
 
 class Strength(IntEnum):
     """How much of a value an assertion pins down."""
@@ -83,3 +85,28 @@ class Outline(Struct, frozen=True):
     suppressions: list[Suppression] = []
     stubs: list[Stub] = []
     comments: list[tuple[int, str]] = []  # each with its line
+
+
+class OutlineSyntax(Struct, frozen=True, kw_only=True):
+    """Kinds of nodes, and regular expressions over code that is on one line and has no comments."""
+
+    functions: tuple[str, ...]
+    strings: tuple[str, ...]
+    calls: tuple[str, ...]  # also statements and macros that assert
+    groups: tuple[str, ...] = ()  # classes and modules, whose markers hold for the tests in them
+    catches: tuple[str, ...] = ("catch_clause",)
+    test: str = _NEVER  # in the header of a test function
+    test_call: str = _NEVER  # at the start of a call that takes a title and a test
+    suite_call: str = _NEVER
+    assertion: str  # at the start of a call
+    failure: str = _NEVER  # at the start of a call that fails the test, under an `if`
+    skip: str  # in a header, or at the start of a call
+    conditional_skip: str = _NEVER  # in a skip that has a condition of its own
+    file_skip: str = _NEVER  # a line that skips the whole file
+    any_error: str = ""  # the header of a handler that takes every error
+    empty_handlers: str = _NEVER  # other ways to take every error and do nothing
+    discards: str = _NEVER  # ways to drop the error of the code in the group `guarded`
+    silencing_comment: str
+    silencing_code: str = _NEVER
+    unsafe_cast: str = _NEVER
+    unwritten: str  # the body of a function that is not written yet

@@ -40,7 +40,7 @@ class ChangedFile:
     @cached_property
     def lines(self) -> list[str]:
         """Without indentation."""
-        return [line.strip() for line in re.split(r"\r\n?|\n", self.text)]
+        return [line.strip() for line in self.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
 
     @cached_property
     def surplus(self) -> Counter[str]:
@@ -50,7 +50,8 @@ class ChangedFile:
     @cached_property
     def near_edits(self) -> str:
         """The lines that differ and those around them: a quick test for whether a rule need look."""
-        rows = [row for row, line in enumerate(self.lines) if line and line in self.surplus]
+        surplus = self.surplus
+        rows = [row for row, line in enumerate(self.lines) if line and line in surplus]
         near = {row + step for row in rows for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
         return "\n".join(self.lines[row] for row in sorted(near) if 0 <= row < len(self.lines))
 

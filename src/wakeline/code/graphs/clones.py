@@ -3,9 +3,9 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, compress, count, starmap
-from operator import eq
+from operator import attrgetter, eq
 
 from msgspec import Struct
 
@@ -15,6 +15,8 @@ from wakeline.code.module import Module
 # Statements skipped on either side where a copy was edited.
 _GAPS = ((1, 1), (1, 0), (0, 1), (2, 0), (0, 2), (2, 2), (2, 1), (1, 2))
 _ONCE = 1
+_STRETCH = 100
+_SIZE = attrgetter("code_lines")
 _PARTNERS = 3
 _LONGEST_RETRY = 40
 # A part of a function must be longer than a whole one to be worth a function of its own.
@@ -27,6 +29,11 @@ _MOSTLY = 0.75
 _NEARLY_ALL = 0.9
 _LEAST_SHARED_VOCABULARY = 0.6
 Pairs = set[tuple[bytes, bytes]]
+
+
+@lru_cache(maxsize=8)  # the copies of one group, and the groups of one file, come in turn
+def _split(statements: bytes) -> list[bytes]:
+    return statements.split(b"\n")
 
 
 class _Text:
@@ -76,7 +83,7 @@ class Region(Struct, frozen=True):
         lines = facts.statements.lines
         first, last = bisect_left(lines, self.line), bisect_right(lines, self.end_line)
         ends = [*lines[first + 1 : last], self.end_line + 1]
-        texts = facts.statements.text.split(b"\n", last)[first:last]
+        texts = _split(facts.statements.text)[first:last]
         sizes = (facts.code_mask.count(1, a - 1, b - 1) for a, b in zip(lines[first:last], ends, strict=True))
         return list(zip(texts, sizes, strict=True))
 
@@ -170,12 +177,19 @@ def _confirm(
 def _grouped(pairs: list[tuple[Region, Region]]) -> list[list[Region]]:
     """Pairs that share a place form one group. The longest come first, and a place keeps its first extent."""
     group_of: dict[Region, list[Region]] = {}
-    known: dict[Module, list[Region]] = defaultdict(list)
+    known: dict[tuple[Module, int], list[Region]] = defaultdict(
+        list
+    )  # by each stretch of lines that it is in
 
     def group(region: Region) -> list[Region]:
-        same = next((other for other in known[region.module] if other.overlaps(region)), None)
+        stretches = range(region.line // _STRETCH, region.end_line // _STRETCH + 1)
+        near = [known[region.module, stretch] for stretch in stretches]
+        same = max(
+            (one for listed in near for one in listed if one.overlaps(region)), key=_SIZE, default=None
+        )
         if same is None:
-            known[region.module].append(region)
+            for listed in near:
+                listed.append(region)
             group_of[region] = [region]
         return group_of[same or region]
 

@@ -8,11 +8,14 @@ Arc = tuple[int, int]
 Graph = dict[int, set[int]]
 # The problem is NP-hard, so the search for a smaller cut gives up after looking at this many edges.
 _SEARCH_BUDGET = 20_000
+_LARGEST_SEARCHED_CUT = 6
 
 
 def smallest_cut(arcs: list[Arc]) -> tuple[list[Arc], bool]:
     """A cut none of whose edges can be spared, and whether no smaller one exists. Early `arcs` are kept."""
     best = _greedy_cut(arcs)
+    if len(best) > _LARGEST_SEARCHED_CUT:
+        return best, False
     search = _Search(arcs)
     for size in range(1, len(best)):
         if (found := search.cut(size)) is not None:

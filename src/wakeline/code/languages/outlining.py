@@ -7,13 +7,21 @@ from collections.abc import Iterator
 from itertools import accumulate
 from operator import attrgetter
 
-from msgspec import Struct
 from tree_sitter import Node
 
 from wakeline.code.languages.assertions import read_assertion, read_failure
-from wakeline.code.outline import Assertion, Outline, SilentHandler, Skip, Strength, Stub, Suppression, Test
+from wakeline.code.outline import (
+    Assertion,
+    Outline,
+    OutlineSyntax,
+    SilentHandler,
+    Skip,
+    Strength,
+    Stub,
+    Suppression,
+    Test,
+)
 
-_NEVER = "(?!)"
 _START = attrgetter("start_byte")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CALLED = re.compile(r"([\w$]+)!?(?:<[\w.<>, ]*>)?\(|<([A-Z]\w*)")
@@ -35,31 +43,6 @@ _FILLER = re.compile(
 )
 _FEWEST_WORDS_OF_REASON = 2
 _LONGEST_HEAD = 200
-
-
-class OutlineSyntax(Struct, frozen=True, kw_only=True):
-    """Kinds of nodes, and regular expressions over code that is on one line and has no comments."""
-
-    functions: tuple[str, ...]
-    strings: tuple[str, ...]
-    calls: tuple[str, ...]  # also statements and macros that assert
-    groups: tuple[str, ...] = ()  # classes and modules, whose markers hold for the tests in them
-    catches: tuple[str, ...] = ("catch_clause",)
-    test: str = _NEVER  # in the header of a test function
-    test_call: str = _NEVER  # at the start of a call that takes a title and a test
-    suite_call: str = _NEVER
-    assertion: str  # at the start of a call
-    failure: str = _NEVER  # at the start of a call that fails the test, under an `if`
-    skip: str  # in a header, or at the start of a call
-    conditional_skip: str = _NEVER  # in a skip that has a condition of its own
-    file_skip: str = _NEVER  # a line that skips the whole file
-    any_error: str = ""  # the header of a handler that takes every error
-    empty_handlers: str = _NEVER  # other ways to take every error and do nothing
-    discards: str = _NEVER  # ways to drop the error of the code in the group `guarded`
-    silencing_comment: str
-    silencing_code: str = _NEVER
-    unsafe_cast: str = _NEVER
-    unwritten: str  # the body of a function that is not written yet
 
 
 def outline_of(source: bytes, root: Node, syntax: OutlineSyntax) -> Outline:

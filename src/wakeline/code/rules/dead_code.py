@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from wakeline.code.facts import Class, Definition, Function, Value
@@ -76,9 +75,6 @@ def _is_forgotten(module: Module, nested: Function) -> bool:
     if module.language.is_compiled or nested.binding != "declared" or nested.decorators or nested.is_special:
         return False
     around, name = list(module.scopes(nested))[-1].name, nested.short_name
-    mention = re.compile(rf"(?<![\w$])(?:{re.escape(name)}|locals|eval)(?![\w$])")
-    return not any(
-        mention.search(f"{other.uses.mentions} {other.uses.words}")
-        for other in (*module.facts.functions, *module.facts.classes)
-        if other.name.startswith(around) and other is not nested
-    )
+    others = (one for one in (*module.facts.functions, *module.facts.classes) if one is not nested)
+    text = " ".join(f"{one.uses.mentions} {one.uses.words}" for one in others if one.name.startswith(around))
+    return {name, "locals", "eval"}.isdisjoint(text.replace(".", " ").split())

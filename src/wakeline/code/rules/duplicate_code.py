@@ -73,7 +73,7 @@ def _smell(project: Project, regions: list[Region]) -> Smell:
     """It is filed at the first of the longest copies, so that its size is true of the place."""
     size = sorted(region.code_lines for region in regions)[-2]
     full = [region for region in regions if region.code_lines >= _NEARLY_ALL * size]
-    partial = [region for region in regions if region not in full]
+    partial = [region for region in regions if region.code_lines < _NEARLY_ALL * size]
     size = min(size, full[0].code_lines)
     first, *others = map(_location, [*full, *partial])
     own = _name(project, first, first)

@@ -9,7 +9,6 @@ from tree_sitter import Node
 from wakeline.code.facts import ModuleFacts, Parameter
 from wakeline.code.languages import control, references
 from wakeline.code.languages.assemble import assemble
-from wakeline.code.languages.outlining import OutlineSyntax, outline_of
 from wakeline.code.languages.walk import (
     DECLARATION,
     Draft,
@@ -21,7 +20,7 @@ from wakeline.code.languages.walk import (
     first_error,
     part,
 )
-from wakeline.code.outline import Outline
+from wakeline.code.outline import Outline, OutlineSyntax
 
 _TYPE_NAME = re.compile(r"[\s&*]*(?:mut |dyn |impl |final )?([\w.]*)")
 _CONSTRUCTED = re.compile(r"(?:new |&)?((?:\w+\.)?[A-Z]\w*)(?:::new\(|\{| \{|(?<=\w)\(|<)")
@@ -193,6 +192,8 @@ class BraceParser(ABC):
         return assemble(walk)
 
     def outline(self, source: bytes) -> Outline:
+        from wakeline.code.languages.outlining import outline_of
+
         return outline_of(*self._tree(source), self.outline_syntax)
 
     def _tree(self, source: bytes) -> tuple[bytes, Node]:

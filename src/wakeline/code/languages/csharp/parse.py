@@ -9,8 +9,8 @@ from wakeline.code.facts import EVERY_NAME, GLOBAL_NAMESPACE
 from wakeline.code.languages import control
 from wakeline.code.languages.compiled import parser
 from wakeline.code.languages.compiled.parser import BraceParser, kinds, type_name
-from wakeline.code.languages.outlining import OutlineSyntax
 from wakeline.code.languages.walk import Draft, Walk, code_children, part
+from wakeline.code.outline import OutlineSyntax
 
 _VISIBLE = frozenset(["public", "protected", "internal", "override", "partial", "extern"])
 _TYPES = "class_declaration interface_declaration struct_declaration record_declaration enum_declaration"

@@ -9,8 +9,8 @@ from wakeline.code.facts import EVERY_NAME
 from wakeline.code.languages import control
 from wakeline.code.languages.compiled import parser
 from wakeline.code.languages.compiled.parser import BraceParser, kinds, type_name
-from wakeline.code.languages.outlining import OutlineSyntax
 from wakeline.code.languages.walk import Draft, Walk, code_children, part
+from wakeline.code.outline import OutlineSyntax
 
 _ANNOTATION = re.compile(
     r"@(?!SuppressWarnings|Nullable|NonNull|NotNull|Nonnull|Deprecated|SafeVarargs)([\w.]+)"

@@ -8,11 +8,10 @@ from tree_sitter import Node
 from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
 from wakeline.code.languages.assemble import assemble
-from wakeline.code.languages.outlining import OutlineSyntax, outline_of
 from wakeline.code.languages.python import definitions, expressions, statements
 from wakeline.code.languages.python.repair import refuse_deep_indentation, repaired, without_comment_blocks
 from wakeline.code.languages.walk import Grammar, Handler, Unreadable, Walk, first_error, skip
-from wakeline.code.outline import Outline
+from wakeline.code.outline import Outline, OutlineSyntax
 
 _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["true", "false", "none", "float", "global_statement", "nonlocal_statement"], skip),
@@ -97,4 +96,6 @@ def parse(source: bytes, ending: str) -> ModuleFacts:
 
 
 def outline(source: bytes, ending: str) -> Outline:
+    from wakeline.code.languages.outlining import outline_of
+
     return outline_of(*_tree(source), _OUTLINE)

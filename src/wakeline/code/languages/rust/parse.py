@@ -10,8 +10,8 @@ from wakeline.code.facts import WHOLE_MODULE
 from wakeline.code.languages import control
 from wakeline.code.languages.compiled import parser
 from wakeline.code.languages.compiled.parser import BraceParser, kinds, type_name
-from wakeline.code.languages.outlining import OutlineSyntax
 from wakeline.code.languages.walk import Draft, Walk, part
+from wakeline.code.outline import OutlineSyntax
 
 _ATTRIBUTE = re.compile(r"#\[([\w:]+)")
 _FOR_TESTS = re.compile(r"#\[(?:cfg\((?:all\(|any\()?test\b|(?:\w+::)*test\b)")

@@ -8,7 +8,6 @@ from tree_sitter import Node
 from wakeline.code.facts import ModuleFacts
 from wakeline.code.languages import control, references
 from wakeline.code.languages.assemble import assemble
-from wakeline.code.languages.outlining import OutlineSyntax, outline_of
 from wakeline.code.languages.script import components, definitions, expressions, modules
 from wakeline.code.languages.script.packages import COMPONENTS
 from wakeline.code.languages.walk import (
@@ -21,7 +20,7 @@ from wakeline.code.languages.walk import (
     part,
     skip,
 )
-from wakeline.code.outline import Outline
+from wakeline.code.outline import Outline, OutlineSyntax
 
 # Types are read as text, so the grammar's gaps within them do no harm.
 _TYPES = frozenset(
@@ -218,5 +217,7 @@ def parse(source: bytes, ending: str) -> ModuleFacts:
 
 
 def outline(source: bytes, ending: str) -> Outline:
+    from wakeline.code.languages.outlining import outline_of
+
     source, root, _ = _tree(source, ending)
     return outline_of(source, root, _OUTLINE)

@@ -1,7 +1,7 @@
 """The longest call chain that a change starts or deepens."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from wakeline.code.facts import CONSTRUCTORS, Class, Function
@@ -30,17 +30,29 @@ def _deepened(change: Change, pending: list[Symbol], limit: int) -> set[Symbol]:
     """The functions whose chains grew. None counts if one of those was beyond the limit already."""
     before, after = _Chains(change.old.symbols.callees), _Chains(change.new.symbols.callees)
     callers, seen, found = _Callers(change.new), set(pending), set()
-    while pending:
-        before.explore(list(filter(None, (_earlier(change, symbol) for symbol in pending))))
-        after.explore(pending)
-        was = {one: len(before.of.get(_earlier(change, one), ())) for one in pending}
-        deeper = [one for one in pending if len(after.of[one]) > was[one]]
-        if any(was[one] > limit for one in deeper):
-            return set()
-        found.update(deeper)
-        pending = list({caller for symbol in deeper for caller in callers.of(symbol)} - seen)
-        seen.update(pending)
+    after.explore(pending)
+    # Depth first, since in layered code that soon meets a deep caller and spares finding the others.
+    stack = [iter(pending)]
+    while stack:
+        if (symbol := next(stack[-1], None)) is None:
+            stack.pop()
+            continue
+        earlier = _earlier(change, symbol)
+        before.explore([earlier] if earlier else [])
+        after.explore([symbol])
+        if len(after.of[symbol]) > (was := len(before.of.get(earlier, ()))):
+            if was > limit:
+                return set()
+            found.add(symbol)
+            stack.append(_unseen(callers.of(symbol), seen))
     return found
+
+
+def _unseen(symbols: Iterable[Symbol], seen: set[Symbol]) -> Iterator[Symbol]:
+    for symbol in symbols:
+        if symbol not in seen:
+            seen.add(symbol)
+            yield symbol
 
 
 def _earlier(change: Change, symbol: Symbol) -> Symbol | None:
@@ -66,6 +78,8 @@ class _Chains:
         import rustworkx
 
         order = [symbol for symbol in dict.fromkeys(starts) if symbol not in self.of]
+        if not order:
+            return
         index, edges = {symbol: at for at, symbol in enumerate(order)}, []
         for caller in order:  # it grows as we go
             for callee in self._callees(caller):
@@ -102,15 +116,24 @@ class _Callers:
 
     def __init__(self, project: Project) -> None:
         self._project = project
+        self._resolved: dict[str, dict[Symbol | None, list[Symbol]]] = {}
 
     def of(self, callee: Symbol) -> Iterator[Symbol]:
         """Its callers, and perhaps a few more."""
         names = self._names(callee)
         for name in names.union(*(self._aliases.get(name, ()) for name in names)):
+            by_target = self._calls_of(name)
+            yield from (*by_target.get(callee, ()), *by_target.get(None, ()))
+
+    def _calls_of(self, name: str) -> dict[Symbol | None, list[Symbol]]:
+        """The callers by what they call. None stands for any class."""
+        if name not in self._resolved:
+            found = self._resolved[name] = defaultdict(list)
             for module, function, path in self._by_name.get(name, ()):
-                target = self._project.symbols.resolve(module, path, function)
-                if target == callee or (isinstance(target, Symbol) and isinstance(target.definition, Class)):
-                    yield Symbol(module, function.name)
+                if isinstance(target := self._project.symbols.resolve(module, path, function), Symbol):
+                    is_class = isinstance(target.definition, Class)
+                    found[None if is_class else target].append(Symbol(module, function.name))
+        return self._resolved[name]
 
     def _names(self, callee: Symbol) -> set[str]:
         definition = callee.definition
