@@ -3,6 +3,18 @@
 import csv
 
 from wakeline.process.loading import read_runs
+from wakeline.process.readers.base.source import Source
+from wakeline.process.readers.registry import readers
+
+
+def test_no_file_is_claimed_by_two_readers(shared):
+    """The last reader takes any list of messages that no other has claimed."""
+    *particular, _ = readers()
+    sources = [Source(path) for path in (shared / "corpus/everyday").rglob("*") if path.is_file()]
+    assert sources
+    assert [
+        source.path for source in sources if sum(reader.recognises(source) for reader in particular) > 1
+    ] == []
 
 
 def test_every_count_is_matched(shared):

@@ -8,7 +8,7 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.conformance import harness_writers
+from tests.conformance import format_table, harness_writers
 from tests.conformance.formats import JSON_WRITERS, TEXT_WRITERS, WRITERS, only_run, save, scorecard
 from tests.conformance.one_run import CLOSING, OUTPUT_TOKENS, STEPS
 from wakeline.api.convert import convert
@@ -42,6 +42,10 @@ def findings(run):
 def test_the_suite_covers_every_format():
     formats = {format.name for reader in readers() for format in getattr(reader, "FORMATS", ())}
     assert formats == set(WRITERS.values())
+
+
+def test_the_table_in_the_docs_is_current():
+    assert format_table.PAGE.read_text() == format_table.current_page(), format_table.__doc__
 
 
 @every_text_format

@@ -258,3 +258,17 @@ def test_a_wrapper_is_seen_through(wrapped, plain):
 @pytest.mark.parametrize("rest", ["<<EOF", "<<'EOF' | tail", "2>&1 <<EOF", "> out <<EOF"])
 def test_a_lone_dash_is_kept(rest):
     assert parsed_commands(f"python3 - {rest}\nprint(1)\nEOF")[0].words == ["python3", "-"]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (r"cd /d C:\shop\src && type a.py", ("read", "C:/shop/src/a.py", None)),
+        (r"Get-Content -Path .\src\a.py -TotalCount 5", ("read", "C:/shop/src/a.py", (1, 5))),
+        ("rmdir /s /q build", ("delete", "C:/shop/build", None)),
+        ("Remove-Item -Recurse -Force build -ErrorAction Stop", ("delete", "C:/shop/build", None)),
+        ("type node", ("inspect", None, None)),
+    ],
+)
+def test_the_file_commands_of_windows(line, expected):
+    assert [(step.kind, step.path, step.lines) for step in Shell("C:\\shop").run(line)] == [expected]

@@ -7,7 +7,7 @@ from posixpath import normpath
 @lru_cache(maxsize=4096)
 def resolve(path: str, folder: str | None) -> str:
     """`path` without `.` and `..`, with forward slashes, and absolute if `folder` is."""
-    if _has_drive(path) or (folder and _has_drive(folder)):
+    if has_drive(path) or (folder and has_drive(folder)):
         path, folder = path.replace("\\", "/"), folder and folder.replace("\\", "/")
     path = path.removeprefix("file://")
     if folder and not is_absolute(path) and not _starts_at(path, folder):
@@ -16,7 +16,7 @@ def resolve(path: str, folder: str | None) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    return path.startswith(("/", "~")) or _has_drive(path)
+    return path.startswith(("/", "~")) or has_drive(path)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -28,5 +28,5 @@ def _starts_at(path: str, folder: str) -> bool:
     return folder.startswith("./") and is_within(normpath(path), normpath(folder))
 
 
-def _has_drive(path: str) -> bool:
+def has_drive(path: str) -> bool:
     return path[1:3] in (":\\", ":/")

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from wakeline.process.operation import Kind, Operation
+from wakeline.process.operations.paths import has_drive
 from wakeline.process.operations.shell import changing
 from wakeline.process.operations.shell.command import Command
 from wakeline.process.operations.shell.editor import block_edit
@@ -12,7 +13,9 @@ from wakeline.process.operations.shell.looking import Lines, line_ranges, search
 from wakeline.process.operations.shell.plain import plain_commands
 from wakeline.process.operations.shell.programs import program_operations
 from wakeline.process.operations.shell.syntax import CLOSE, OPEN, parsed_commands
+from wakeline.process.operations.shell.windows import as_posix, with_slashes
 from wakeline.process.operations.shell.wrappers import is_assignment, unwrapped
+from wakeline.process.readers.base.clipping import shared
 from wakeline.process.vocabulary import vocabulary
 
 _SHELLS = frozenset({"bash", "sh", "zsh", "dash", "su", "eval"})
@@ -63,6 +66,8 @@ class _Line:
         self.piped_text: str | None = None
 
     def operations(self, line: str) -> list[Operation]:
+        if ":\\" in line or self._is_on_windows():
+            line = with_slashes(line)
         commands = plain_commands(line)
         if commands is None:
             commands = parsed_commands(line)
@@ -74,6 +79,9 @@ class _Line:
             found.append(Operation(Kind.UNKNOWN, mutates=True, via_shell=True))
         # A banner between two commands is not a step.
         return [step for step in found if step.kind is not Kind.PRINT] or found
+
+    def _is_on_windows(self) -> bool:
+        return self.folder is not None and has_drive(self.folder)
 
     def _advance(self, command: Command) -> list[Operation]:
         """The operations that are complete after `command`: none while a pipeline goes on."""
@@ -100,7 +108,8 @@ class _Line:
         if not words or words[0] == "export":
             assigned = environment + tuple(filter(is_assignment, words))
             self.variables.update(setting.partition("=")[::2] for setting in assigned)
-        command.words, command.folder = words or ["set"], self.folder
+        command.words = as_posix(words, on_windows=self._is_on_windows()) if words else ["set"]
+        command.folder = self.folder
         if command.stdin is None:
             command.stdin = self.piped_text
         return environment
@@ -131,9 +140,9 @@ class _Line:
         if (nested := self._nested(command)) is not None:
             return nested
         found = program_operations(command) or self._without_files(command)
-        words = tuple(command.words)
+        words = tuple(map(shared, command.words))
         for operation in found:
-            operation.words = words
+            operation.words, operation.subject = words, shared(operation.subject)
             operation.environment += environment
         return found
 

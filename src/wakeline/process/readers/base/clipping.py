@@ -1,5 +1,6 @@
 """Keeping a run's text within a budget, so that memory does not grow with the size of the log."""
 
+from functools import lru_cache
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -15,12 +16,19 @@ def digest(text: str) -> int:
     return xxh3_64_intdigest(text.encode(errors="replace"))
 
 
+@lru_cache(maxsize=1024)
+def shared(text: str) -> str:
+    """One object for text that recurs, as folders and commands do. `sys.intern` may never free it."""
+    return text
+
+
 class Clipper:
     """Shortens the texts of one run, the more the longer that run gets."""
 
     def __init__(self, *, whole_text: bool) -> None:
         self._tiers = iter(_WHOLE if whole_text else _TIERS)
         self._budget, self._longest_text, self._longest_argument = next(self._tiers)
+        self._first_budget = self._budget
         self._kept = 0
 
     def text(self, text: str) -> str:
@@ -38,14 +46,14 @@ class Clipper:
                 size += len(value)
             elif type(value) is dict or type(value) is list:
                 size += self._longest_argument
-        if size < self._longest_argument and self._kept + size < self._budget:
+        if size < self._longest_argument and self._kept + size < self._first_budget:
             self._kept += size  # the common case, flat and short, needs no copy
             return arguments
         return {key: self._argument(value, 1) for key, value in arguments.items()}
 
     def _argument(self, value: Any, depth: int) -> Any:
         if type(value) is str:
-            return self._keep(value, self._longest_argument)
+            return shared(self._keep(value, self._longest_argument))
         if depth > _DEEPEST_ARGUMENT:
             return "[nested too deeply]"
         if type(value) is dict:

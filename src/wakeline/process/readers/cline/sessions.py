@@ -24,7 +24,14 @@ from wakeline.process.trajectory import Status, Trajectory
 
 _EXIT_CODE = re.compile(r"Command exited with code (-?\d{1,9})\Z")
 _WRAPPED = re.compile(r"<user_(?:input|command)\b[^>]*>|</user_(?:input|command)>")
-FORMATS = (Format("cline-cli", "cline", lacks="reasoning tokens"),)
+FORMATS = (
+    Format(
+        "cline-cli",
+        "cline",
+        "`~/.cline/data/sessions` (`CLINE_DIR`, `CLINE_DATA_DIR`, `CLINE_SESSION_DATA_DIR`)",
+        lacks="reasoning tokens",
+    ),
+)
 
 
 def recognises(source: Source) -> bool:

@@ -34,14 +34,15 @@ _RESULT = re.compile(r"\[[\w.-]+(?: .{0,2000}?)?\] Result:\s*", re.DOTALL)
 _NEVER_RAN = re.compile(r"Tool \[[\w.-]+\] was not executed")
 _WORK_FOLDER = re.compile(r"# Current (?:Working|Workspace) Directory \(([^\n]+)\) Files")
 _FEEDBACK = re.compile(
-    r"(?:\A|Result:\s*)(?:The user (?:has provided|denied|provided)|<answer>|<user_message>)"
+    r"(?:\A|Result:\s*)(?:Done\n)?(?:The user (?:has provided|denied|provided)|<answer>|<user_message>)"
 )
 _FEEDBACK_WITHIN = 20_000
 _APART = ("<environment_details>", "[TASK RESUMPTION]", "[ERROR]", "Tool [", "# TODO LIST", "# task_progress")
 _HANDING_BACK = ("attempt_completion", "ask_followup_question", "plan_mode_respond")
 _USER_TAGS = ("task", "user_message", "feedback", "answer")
+_CLINE_TASKS = "`<editor>/globalStorage/saoudrizwan.claude-dev/tasks`, `~/.cline/data/tasks` (`CLINE_DIR`)"
 FORMATS = (
-    Format("cline", "cline", lacks="the system prompt, rewound steps"),
+    Format("cline", "cline", _CLINE_TASKS, lacks="the system prompt, rewound steps"),
     Format("roo", "roo", lacks="the system prompt, rewound steps"),
 )
 

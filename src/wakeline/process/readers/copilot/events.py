@@ -33,7 +33,7 @@ _ENDING = re.compile(r"\n?<(?:shellId: \S+ completed|exited) with exit code (-?\
 _RUNNING = re.compile(r"<command [^>]*?shellId: ([\w-]+)")
 _ENDING_LENGTH = 400
 FORMATS = (
-    Format("copilot-cli", "copilot-cli", lacks="before usage records, the context size of each reply"),
+    Format("copilot-cli", "copilot-cli", lacks="in older versions, input tokens until the session ends"),
 )
 
 

@@ -20,7 +20,7 @@ from wakeline.process.readers.opencode.session import kin_of_each, read_store
 from wakeline.process.trajectory import Trajectory
 
 Row = TypeVar("Row", Entry, Part)
-FORMATS = (Format("opencode-db", "opencode"),)
+FORMATS = (Format("opencode-db", "opencode", "`<data>/opencode/opencode*.db` (`OPENCODE_DB`)"),)
 
 
 def recognises(source: Source) -> bool:

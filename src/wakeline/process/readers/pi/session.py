@@ -34,7 +34,6 @@ class _Session(Parser[Record]):
         super().__init__(source)
         self._run = RunBuilder(source, FORMATS[0])
         self._main = self._run.main
-        self._calls_before: dict[str | int, int] = {}  # by an entry's id, or in version 1 its position
         self._calls_after: dict[str, int] = {}
         self._last_id = ""
 
@@ -49,7 +48,6 @@ class _Session(Parser[Record]):
         )
         if parent != self._last_id and parent in self._calls_after:
             self._main.rewind(self._calls_after[parent], time)
-        self._calls_before[id or len(self._calls_before)] = self._main.call_count
         self._entry(string(entry.get("type")), entry, time)
         if id:
             self._last_id, self._calls_after[id] = id, self._main.call_count
@@ -64,20 +62,14 @@ class _Session(Parser[Record]):
             self._run.trajectory.id = string(entry.get("id"))
             self._run.trajectory.cwd = string(entry.get("cwd")) or None
         elif kind == "compaction":
-            self._compaction(entry, time)
+            summary = self._main.clip(text_of(entry.get("summary")))
+            self._main.add(Compaction(summary, count(entry.get("tokensBefore")), time=time))
         elif kind in ("custom_message", "branch_summary"):
             self._main.message("injected", text_of(entry.get("content") or entry.get("summary")), time)
         elif kind != "usage" and kind not in _BOOKKEEPING:
             self._run.unknown(kind)
         if entry.get("usage"):  # a summary, or a request that keeps the cache warm
             _bill(self._main.side_turn(Usage(), string(entry.get("model")) or None, time), entry["usage"])
-
-    def _compaction(self, entry: Record, time: float | None) -> None:
-        first_kept = string(entry.get("firstKeptEntryId")) or count(entry.get("firstKeptEntryIndex")) or ""
-        dropped = self._calls_before.get(first_kept)
-        evicted = None if dropped is None else list(range(1, dropped + 1))
-        summary = self._main.clip(text_of(entry.get("summary")))
-        self._main.add(Compaction(summary, count(entry.get("tokensBefore")), evicted=evicted, time=time))
 
     def _message(self, message: Record, time: float | None) -> None:
         role = message.get("role")
