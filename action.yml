@@ -1,5 +1,5 @@
 name: Wakeline review
-description: Say whether a pull request hurts the architecture, and which agent call wrote each finding.
+description: Say whether a pull request weakens tests or hurts the architecture, and which agent call wrote each finding.
 branding:
   icon: activity
   color: blue
@@ -39,7 +39,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
@@ -74,18 +74,18 @@ runs:
           if [ -n "$log" ]; then review+=("--logs=$log"); fi
         done <<< "$INPUT_LOGS"
 
-        # Exit 1 is a failed gate. The job ends on it only once every report is written.
-        for format in json sarif markdown; do
-          status=0
-          "${review[@]}" --format "$format" > "$reports/review.$format" 2> "$reports/errors" || status=$?
-          if [ "$status" -gt 1 ]; then break; fi
-          echo "$format=$reports/review.$format" >> "$GITHUB_OUTPUT"
-        done
-        cat "$reports/errors" >&2
-        if [ "$status" -gt 1 ]; then exit "$status"; fi
+        # A gate that failed or could not judge ends the job only once the reports are published.
+        status=0
+        "${review[@]}" -o "$reports/review.json" -o "$reports/review.sarif" -o "$reports/review.md" || status=$?
+        if [ ! -s "$reports/review.md" ]; then exit "$status"; fi
+        {
+          echo "json=$reports/review.json"
+          echo "sarif=$reports/review.sarif"
+          echo "markdown=$reports/review.md"
+        } >> "$GITHUB_OUTPUT"
 
         verdict=$("$bin/python" -I -c 'import json, sys; print(json.load(sys.stdin.buffer)["verdict"])' < "$reports/review.json")
         echo "verdict=$verdict" >> "$GITHUB_OUTPUT"
         echo "Verdict: $verdict. The job summary has the report."
-        cat "$reports/review.markdown" >> "$GITHUB_STEP_SUMMARY"
+        cat "$reports/review.md" >> "$GITHUB_STEP_SUMMARY"
         exit "$status"

@@ -47,7 +47,7 @@ def main():
         report("audit", "skipped: Django did not install")
         return
     cold = _audit(package, "--no-cache")
-    report("audit Django, no cache", cold, "under 400 MB")
+    report("audit Django, no cache", cold, "under 150 MB")
     report("audit Django, no cache, one process", _audit(package, "--no-cache", "--jobs", "1"))
     report("audit Django, no cache, all rules", _audit(package, "--no-cache", "--select", "all"))
     _audit(package, repeat=1)
@@ -58,7 +58,7 @@ def main():
             [tools / "pyscn", "analyze", "--json", "--no-open", package], repeat=1, cwd=WORK, codes=(0, 1)
         )
         report("pyscn on Django", other)
-        report("audit against pyscn", f"{other.seconds / cold.seconds:.1f} times as fast", "5, toward 10")
+        report("audit against pyscn", f"{other.seconds / cold.seconds:.1f} times as fast", "20")
     one, ten = (_audit(_copies(package, count), "--no-cache", repeat=1) for count in (1, 10))
     report("audit ten Djangos", ten)
     report("ten times the code takes", f"{ten.seconds / one.seconds:.1f} times as long", "about 10")

@@ -1,6 +1,7 @@
 """Reviewing a ten-file change to Django with a warm cache, beside a cold audit."""
 
 import shutil
+import sys
 
 from benchmarks.audit import django
 from benchmarks.measure import WAKELINE, WORK, measure, report
@@ -11,6 +12,11 @@ _FILES = (
     *("contrib/admin/options.py", "core/handlers/base.py", "template/base.py", "urls/resolvers.py"),
     "views/generic/list.py",
 )
+_REVIEW_EDITS = """
+import pathlib, sys
+from wakeline.api.review import review_edits
+review_edits(".", {f"django/{name}": pathlib.Path(sys.argv[1], name).read_bytes() for name in sys.argv[2:]})
+"""
 _ADDITION = """
 
 def summary_{number}(values):
@@ -27,13 +33,17 @@ def _repository(package):
     return folder
 
 
-def _review_a_change(package, folder, variant):
+def _edit(package, folder, variant):
     """Each variant is new to the cache, which holds only the base."""
     for number, name in enumerate(_FILES, 10 * variant):
         # An existing function gains a call, so that chains deepen and their callers are searched.
         text = (package / name).read_text()
         text = text.replace("\n        return ", f"\n        summary_{number}([])\n        return ", 1)
         (folder / "django" / name).write_text(text + _ADDITION.format(number=number))
+
+
+def _review_a_change(package, folder, variant):
+    _edit(package, folder, variant)
     return measure([*WAKELINE, "review", "--base", "main"], repeat=1, cwd=folder)
 
 
@@ -51,7 +61,15 @@ def main():
     ):
         shares = f"{cost.seconds / cold.seconds:.2f} ({cost.cpu_seconds / cold.cpu_seconds:.2f} by CPU)"
         report(f"review Django, warm cache, {name}", cost)
-        report("  as a share of the audit", shares, "at most 0.33")
+        report("  as a share of the audit", shares, "at most 0.2")
+    edits = [sys.executable, "-c", _REVIEW_EDITS, package, *_FILES]
+    costs = []
+    for variant in range(4, 8):
+        _edit(package, folder, variant)
+        costs.append(measure(edits, repeat=1, cwd=folder))
+    report(
+        "review_edits of ten files, warm cache", sorted(costs, key=lambda cost: cost.seconds)[1], "under 1 s"
+    )
 
 
 if __name__ == "__main__":

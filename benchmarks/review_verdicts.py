@@ -1,4 +1,7 @@
-"""How often each verdict falls on real changes: this project's commits, and releases of mature packages."""
+"""How often each verdict falls on real changes: this project's commits, and releases of mature packages.
+
+Given a folder with one clone in each subfolder, it reviews the latest commits of those instead.
+"""
 
 import os
 import shutil
@@ -6,6 +9,7 @@ import subprocess
 import sys
 from collections import Counter
 from itertools import pairwise
+from pathlib import Path
 
 import wakeline
 from benchmarks.measure import ROOT, WORK, report
@@ -17,6 +21,7 @@ _RELEASES = {
     "13.5.0 13.5.1 13.5.2 13.5.3 13.6.0 13.7.0 13.7.1 13.8.0 13.8.1 13.9.0 13.9.1 13.9.2 13.9.3 13.9.4",
 }
 _OWN_COMMITS = 108
+_LATEST = 45
 _NOBODY = [
     "-c",
     "user.name=Benchmark",
@@ -104,8 +109,22 @@ def _commits(folder, branch, *paths):
     ).splitlines()
 
 
+def _applications(folder):
+    """Each commit against its parent. Merges are left out."""
+    total = Counter()
+    for clone in sorted(folder.iterdir()):
+        commits = git(clone, "log", "--no-merges", "--min-parents=1", f"-{_LATEST}", "--format=%h").split()
+        verdicts = Counter(wakeline.review(clone, base=f"{head}~", head=head).verdict for head in commits)
+        report(clone.name, dict(verdicts))
+        total += verdicts
+    report(f"warn or fail, of {total.total()} commits", f"{1 - total['pass'] / total.total():.0%}", "20%")
+
+
 def main():
     os.environ["WAKELINE_CACHE_DIR"] = str(WORK / "review-cache")
+    if sys.argv[1:]:
+        _applications(Path(sys.argv[1]))
+        return
     for package in _RELEASES:
         if folder := _releases(package):
             _tally(f"{package} releases", folder, _commits(folder, "main"))

@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from tests.code.cases import PY_LOGIC
 from tests.code.projects import long_function, modules, write
 from wakeline.api.audit import audit
 from wakeline.report.audit import html, markdown, sarif
@@ -85,3 +87,22 @@ def test_the_page_draws_both_maps_and_keeps_names_inert(hostile, page, tmp_path)
     assert page.locator("img").count() == 0
     page.locator("#findings select").first.select_option("long_method")
     expect(page.locator("#findings tbody tr:visible")).to_have_count(1)
+
+
+def test_sarif_keeps_within_what_code_scanning_takes(audited):
+    result = audited(modules("m§.py", PY_LOGIC, 120), select="duplicate_code")
+    (one,) = json.loads(sarif.render(result))["runs"][0]["results"]
+    assert len(one["locations"] + one["relatedLocations"]) == 100
+    assert "Only 100 of its 120 places" in one["message"]["text"]
+    slight = replace(result.findings[0], related=[], priority=0, key="slight")
+    many = [slight, *[replace(slight, priority=1, key="bad")] * 25_000]
+    (run,) = json.loads(sarif.render(replace(result, findings=many)))["runs"]
+    assert {one["partialFingerprints"]["wakelineKey/v1"] for one in run["results"]} == {"bad"}
+    assert "25,000 worst of 25,001" in str(run["invocations"])
+
+
+def test_the_page_marks_known_findings_and_lists_cycles(audited, tmp_path):
+    result = audited({"a.py": "import b", "b.py": "import a"}, write_baseline=tmp_path / "baseline.json")
+    page = html.render(result)
+    assert 'data-status="known"' in page
+    assert "1 import, the fewest that will do" in page

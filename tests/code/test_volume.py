@@ -101,3 +101,10 @@ def test_constant_density_is_seldom_taken_for_a_trend(rate, spread):
         alarms += growth(lines, counts).p < 0.05
     assert alarms / 150 < 0.1
     assert null_rho(lines, counts) > 0.6
+
+
+def test_a_few_scattered_projects_are_too_few_points(tmp_path):
+    few = [
+        write(tmp_path / f"p{n}", {"a.py": source(smells, 5 * n)}) for n, smells in ((1, 1), (2, 6), (3, 2))
+    ]
+    assert volume(few, select="long_method").levels["all"].verdict == "too few points"

@@ -66,5 +66,8 @@ def test_the_actions_script_writes_its_reports_and_then_fails(repo, tmp_path):
     assert outputs["verdict"] == "fail"
     assert "contract_violation" in Path(outputs["sarif"]).read_text()
     assert places["GITHUB_STEP_SUMMARY"].read_text() == Path(outputs["markdown"]).read_text()
+    Repository(tmp_path / "clone", {"shop/cart.py": "def broken(:\n"})
+    assert run(INPUT_FAIL_ON="fail").returncode == 2
+    assert "could not be read" in places["GITHUB_STEP_SUMMARY"].read_text()
     assert run(INPUT_BASE="$(touch made) --help").returncode == 2
     assert not (tmp_path / "clone/made").exists()

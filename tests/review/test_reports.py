@@ -53,10 +53,12 @@ def test_markdown_is_inert_and_fits_a_comment(review, repo):
     assert "@team" not in text
 
 
-def test_the_page_links_a_finding_to_its_run(review, tmp_path, page):
+def test_the_page_links_a_finding_to_its_call_and_run(review, tmp_path, page):
     review("-o", tmp_path / "review.html")
     page.goto((tmp_path / "review.html").as_uri())
     assert "<img src=x" in page.locator("blockquote").inner_text()
     assert page.locator("img").count() == 0
     page.get_by_role("link", name="call 1 (Write)").click()
+    assert "def report(total)" in page.locator(":target").inner_text()
+    page.locator(":target a").click()
     assert "unverified_success" in page.locator(":target").inner_text()

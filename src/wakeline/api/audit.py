@@ -176,6 +176,7 @@ def _result(
         finding.path = rebase(finding.path)
         finding.related = [replace(place, path=rebase(place.path)) for place in finding.related]
     return Audit(
+        project=printable(project.tree.name),
         root=printable((root.relative_to(here) if root.is_relative_to(here) else root).as_posix()),
         coverage=coverage,
         summary=summary_of(findings, ran, coverage.code_lines),

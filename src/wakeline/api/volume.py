@@ -13,7 +13,7 @@ from wakeline.code.sources.folder import project_top, read_folder
 from wakeline.code.sources.git import Repository
 from wakeline.code.sources.tree import Tree
 from wakeline.code.volume.groups import read_groups
-from wakeline.code.volume.result import Volume
+from wakeline.code.volume.result import ENOUGH_SAMPLES, Volume
 from wakeline.core.errors import WakelineError
 from wakeline.core.extras import require
 from wakeline.core.files import PathLike
@@ -24,7 +24,6 @@ from wakeline.core.skipped import Skipped
 
 Groups = dict[Path, dict[str, str]]
 _Version = tuple[str, Tree, dict[str, str], str | None]  # name, files, groups, commit
-_ENOUGH_SAMPLES = 10
 _HISTORY_NOTE = (
     "Commits of one project are not independent, so the p-values are too small and the intervals too narrow."
 )
@@ -87,7 +86,7 @@ def _skipped(name: str, entries: Iterable[Skipped], *, has_code: bool) -> list[S
 
 
 def _caveats(samples: int, is_history: bool) -> list[str]:
-    few = [f"With {samples} samples, only a strong trend can show."] if samples < _ENOUGH_SAMPLES else []
+    few = [f"With {samples} samples, only a strong trend can show."] if samples < ENOUGH_SAMPLES else []
     return [_HISTORY_NOTE, *few] if is_history else few
 
 

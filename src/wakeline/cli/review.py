@@ -49,7 +49,7 @@ def command(
     jobs: Jobs = None,
     no_cache: NoCache = False,
 ) -> None:
-    """Say whether a change hurts the architecture, and which agent call wrote each finding.
+    """Say whether a change weakens tests or hurts the architecture, and which agent call did it.
 
     Staged, unstaged and untracked files count. Moves, renames, reformatting and comments do not.
     Nothing is checked out, run or written to the repository.

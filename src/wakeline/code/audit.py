@@ -77,6 +77,7 @@ class CycleSummary(Struct, frozen=True):
 class Audit(Struct, tag="wakeline.audit/1", tag_field="schema", kw_only=True):
     """The result of `wakeline audit`."""
 
+    project: str  # the name of its top folder
     root: str  # the folder that paths start from
     coverage: Coverage
     summary: Summary

@@ -14,6 +14,8 @@ from wakeline.report.json import render_json
 Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
+# GitHub refuses a file with more results, and shows no more locations of one.
+_MOST_RESULTS, _MOST_LOCATIONS = 25_000, 100
 
 
 def sarif(
@@ -27,7 +29,11 @@ def sarif(
     """One run. `rules` are those that ran, paths start at `root`, and `extra` adds keys to each result."""
     index = {name: at for at, name in enumerate(dict.fromkeys([*rules, *(one.rule for one in findings)]))}
     driver = {"name": "Wakeline", "semanticVersion": VERSION, "rules": list(map(_rule, index))}
-    notes = [{"level": "note", "message": _text(f"Skipped {one.path}: {one.reason}")} for one in skipped]
+    said = [f"Skipped {one.path}: {one.reason}" for one in skipped]
+    if len(findings) > _MOST_RESULTS:
+        said.append(f"Only the {_MOST_RESULTS:,} worst of {len(findings):,} findings are here.")
+        findings = sorted(findings, key=lambda one: -one.priority)[:_MOST_RESULTS]
+    notes = [{"level": "note", "message": _text(text)} for text in said]
     run = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
@@ -50,13 +56,15 @@ def _rule(name: str) -> Json:
 
 
 def _result(finding: Finding, index: int, root: str) -> Json:
+    related = finding.related[: _MOST_LOCATIONS - 1]
+    cut = f" Only {_MOST_LOCATIONS} of its {len(finding.related) + 1:,} places are listed."
     return {
         "ruleId": finding.rule,
         "ruleIndex": index,
         "level": _LEVELS[finding.severity],
-        "message": _text(f"{finding.message} {finding.advice}"),
+        "message": _text(f"{finding.message} {finding.advice}" + cut * (related != finding.related)),
         "locations": [_location(finding, root)],
-        "relatedLocations": [{"id": at, **_location(one, root)} for at, one in enumerate(finding.related, 1)],
+        "relatedLocations": [{"id": at, **_location(one, root)} for at, one in enumerate(related, 1)],
         "partialFingerprints": {"wakelineKey/v1": finding.key},
     }
 

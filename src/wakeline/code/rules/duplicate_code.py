@@ -85,7 +85,9 @@ def _smell(project: Project, regions: list[Region]) -> Smell:
         message += f" ({same} word for word, the rest with other names or values)"
     if partial:
         least = min(region.code_lines for region in partial)
-        shorter = first_few(dict.fromkeys(names[len(full) - 1 :]), 3)
+        shorter = first_few(
+            dict.fromkeys("another part of it" if name == own else name for name in names[len(full) - 1 :]), 3
+        )
         message += f", and {least}{' or more' * bool(partial[1:])} of them in {shorter}"
     metrics = {"lines": size, "copies": len(regions)}
     identity = _location(regions[0]).symbol

@@ -10,10 +10,11 @@ from wakeline.code.audit import in_focus
 from wakeline.code.engine import find
 from wakeline.code.finding import LEVELS
 from wakeline.code.project import Project
-from wakeline.code.volume.result import TOTAL, Factor, Group, Growth, Sample, Trend, Verdict
+from wakeline.code.volume.result import ENOUGH_SAMPLES, TOTAL, Factor, Group, Growth, Sample, Trend, Verdict
 from wakeline.code.volume.statistics import growth, kruskal_wallis, null_rho, spearman
 
 FEWEST_SAMPLES = 3
+_NEAR_ONE = 0.15  # how far from 1 an exponent may be, for growth to count as proportional
 _ROWS = (*LEVELS, TOTAL)
 
 
@@ -48,17 +49,22 @@ def trends(samples: list[Sample]) -> dict[str, Trend]:
             spearman(lines, counts / lines),
             fit,
             null_rho(lines, counts),
-            _verdict(fit),
+            _verdict(fit, len(samples)),
         )
     return found
 
 
-def _verdict(fit: Growth | None) -> Verdict:
+def _verdict(fit: Growth | None, samples: int) -> Verdict:
     if fit is None:
         return "unobservable"
     if fit.interval[0] > 1:
         return "denser"
-    return "sparser" if fit.interval[1] < 1 else "proportional"
+    if fit.interval[1] < 1:
+        return "sparser"
+    # The interval must rule out both no growth at all and growth as the square.
+    if abs(fit.exponent - 1) <= _NEAR_ONE and all(abs(end - 1) < 1 for end in fit.interval):
+        return "proportional"
+    return "too few points" if samples < ENOUGH_SAMPLES else "inconclusive"
 
 
 def factors(samples: list[Sample]) -> list[Factor]:

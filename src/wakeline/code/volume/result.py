@@ -7,7 +7,8 @@ from msgspec import Struct
 from wakeline.core.skipped import Skipped
 
 TOTAL = "all"
-Verdict = Literal["denser", "sparser", "proportional", "unobservable"]
+ENOUGH_SAMPLES = 10
+Verdict = Literal["denser", "sparser", "proportional", "inconclusive", "too few points", "unobservable"]
 
 
 class Sample(Struct, frozen=True):

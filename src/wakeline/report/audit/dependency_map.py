@@ -12,6 +12,7 @@ MOST_MODULES = 72
 _LONGEST_LABEL = 24
 _LETTER_PIXELS = 5.6
 _STEPS = [step / 10 for step in range(11)]
+_TIP = 7  # the step at which a curve has its arrowhead
 _LINES = {
     "plain": ("Import", {"color": "var(--muted)", "width": 0.6}),
     "deferred": ("In a deferred cycle", {"color": "var(--series-2)", "width": 1, "dash": "dot"}),
@@ -28,10 +29,15 @@ class DependencyMap:
     """The chart of the most connected modules."""
 
     def __init__(self, audit: Audit) -> None:
-        self._hubs = {finding.symbol for finding in audit.findings if finding.rule == "hub_dependency"}
+        known = audit.baseline.known if audit.baseline else []
+        self._hubs = {
+            finding.symbol for finding in (*audit.findings, *known) if finding.rule == "hub_dependency"
+        }
         self._cycle_of = {
             (cycle.kind, name): index for index, cycle in enumerate(audit.cycles) for name in cycle.modules
         }
+        deferred = (cycle.modules for cycle in audit.cycles if cycle.kind == "deferred")
+        self._deferred_size = {name: len(members) for members in deferred for name in members}
         chosen = sorted(audit.modules, key=self._interest, reverse=True)[:MOST_MODULES]
         self.modules = sorted(chosen, key=lambda module: module.name)
         turn = 2 * pi / max(1, len(chosen))
@@ -44,9 +50,15 @@ class DependencyMap:
             return "hub"
         return "cycle" if ("load", module.name) in self._cycle_of else "plain"
 
-    def _interest(self, module: ModuleSummary) -> tuple[bool, bool, int]:
-        role = self._role(module)
-        return role == "hub", role == "cycle", (1 + module.fan_in) * (1 + module.fan_out)
+    def _interest(self, module: ModuleSummary) -> tuple[bool, bool, float, int]:
+        """Small deferred cycles come before a huge one, which would fill the ring."""
+        role, size = self._role(module), self._deferred_size.get(module.name)
+        return (
+            role == "hub",
+            role == "cycle",
+            1 / size if size else 0,
+            (1 + module.fan_in) * (1 + module.fan_out),
+        )
 
     def _kind(self, source: str, target: str, kind: str) -> str:
         for cycle_kind in ("load", "deferred") if kind == "load" else ("deferred",):
@@ -58,25 +70,34 @@ class DependencyMap:
     def figure(self) -> Json:
         axis = {"visible": False, "range": [-1.6, 1.6], "fixedrange": True, "constrain": "domain"}
         layout = {"xaxis": axis, "yaxis": {**axis, "scaleanchor": "x"}, "annotations": self._labels()}
-        traces = [*map(self._imports, _LINES), *map(self._nodes, _MARKERS)]
+        traces = [*(trace for kind in _LINES for trace in self._imports(kind)), *map(self._nodes, _MARKERS)]
         return {"data": [trace for trace in traces if trace["x"]], "layout": layout | {"showlegend": True}}
 
-    def _imports(self, wanted: str) -> Json:
-        points: list[complex | None] = []
-        for module in self.modules:
-            for target, kind in module.imports.items():
-                if target in self._at and kind != "type" and self._kind(module.name, target, kind) == wanted:
-                    points += [*_curve(self._at[module.name], self._at[target]), None]
+    def _imports(self, wanted: str) -> list[Json]:
+        """The curves of one kind, and their arrowheads."""
+        curves = {
+            f"{module.name} → {target}\n{module.path}:{module.import_lines[target]}": _curve(
+                self._at[module.name], self._at[target]
+            )
+            for module in self.modules
+            for target, kind in module.imports.items()
+            if target in self._at and kind != "type" and self._kind(module.name, target, kind) == wanted
+        }
         name, line = _LINES[wanted]
         opacity = 0.35 if wanted == "plain" and len(self.modules) > MOST_MODULES / 3 else 0.85
-        return {
-            **_xy(points),
-            "mode": "lines",
-            "name": name,
-            "line": line,
-            "opacity": opacity,
-            "hoverinfo": "skip",
+        shared = {"name": name, "legendgroup": wanted, "opacity": opacity}
+        # A marker's angle is clockwise from straight up.
+        angles = [round(90 - degrees(phase(one[_TIP + 1] - one[_TIP - 1]))) for one in curves.values()]
+        marker = {"symbol": "arrow", "size": 9, "color": line["color"], "angle": angles}
+        lines = _xy([point for curve in curves.values() for point in (*curve, None)])
+        tips = _xy([curve[_TIP] for curve in curves.values()]) | {
+            "hovertext": list(curves),
+            "hoverinfo": "text",
         }
+        return [
+            shared | lines | {"mode": "lines", "line": line, "hoverinfo": "skip"},
+            shared | tips | {"mode": "markers", "marker": marker, "showlegend": False},
+        ]
 
     def _nodes(self, role: str) -> Json:
         modules = [module for module in self.modules if self._role(module) == role]

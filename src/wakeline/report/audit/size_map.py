@@ -19,17 +19,18 @@ def size_map(audit: Audit) -> dict[str, Any]:
             lines[box] += module.code_lines
             findings[box] += module.findings
             box = box.rpartition("/")[0]
+    overall = 1000 * findings["."] / max(1, lines["."])
     density = {box: round(1000 * findings[box] / size, 1) for box, size in lines.items()}
     trace = {
         "type": "treemap",
         "ids": list(lines),
         "parents": [box.rpartition("/")[0] for box in lines],
-        "labels": [audit.root if box == "." else box.rpartition("/")[2] for box in lines],
+        "labels": [audit.project if box == "." else box.rpartition("/")[2] for box in lines],
         "values": list(lines.values()),
         "branchvalues": "total",
         "maxdepth": 4,
         "hovertext": [
-            f"{box[2:] or audit.root}\n{counted(size, 'code line')}, {counted(findings[box], 'finding')}"
+            f"{box[2:] or audit.project}\n{counted(size, 'code line')}, {counted(findings[box], 'finding')}"
             f"\n{density[box]} per 1,000 lines"
             for box, size in lines.items()
         ],
@@ -38,7 +39,7 @@ def size_map(audit: Audit) -> dict[str, Any]:
             "colors": list(density.values()),
             "colorscale": _COLOURS,
             "cmin": 0,
-            "cmax": max(_LOWEST_TOP_OF_SCALE, 3 * audit.summary.per_kloc),
+            "cmax": max(_LOWEST_TOP_OF_SCALE, 3 * overall),
             "colorbar": {"title": {"text": "Findings per 1,000 lines", "side": "right"}, "thickness": 12},
             "line": {"color": "var(--card)"},
         },

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from wakeline.code.audit import Audit
 from wakeline.code.finding import Finding
-from wakeline.report.audit.wording import TOP, counts_by_rule, headline, notes, place, what_was_read
+from wakeline.report.audit.wording import TOP, churn, counts_by_rule, headline, notes, place, what_was_read
 from wakeline.report.terminal_parts import heading, indented, listed, skipped_lines
 
 _STYLES = {"error": "bold red", "warning": "yellow", "info": "cyan"}
@@ -52,7 +52,9 @@ def _entry(audit: Audit, rank: int, group: list[Finding]) -> Table:
     grid = Table.grid(
         Column(justify="right", min_width=3, no_wrap=True), Column(overflow="fold"), padding=(0, 1)
     )
-    grid.add_row(f"{rank}.", Text(place(audit, first), "bold"))
+    grid.add_row(
+        f"{rank}.", Text.assemble((place(audit, first), "bold"), (f"  {churn(first)}".rstrip(), "dim"))
+    )
     for finding in group:
         grid.add_row("", Text.assemble((finding.rule, _STYLES[finding.severity]), " ", finding.message))
         others = [

@@ -14,6 +14,10 @@ def place(audit: Audit, at: Finding | Location) -> str:
     return f"{posixpath.normpath(posixpath.join(audit.root, at.path))}:{at.line}"
 
 
+def churn(finding: Finding) -> str:
+    return f"changed in {counted(finding.changes, 'recent commit')}" if finding.changes else ""
+
+
 def headline(audit: Audit) -> str:
     summary = audit.summary
     kind = "finding" if audit.baseline is None else "new or worse finding"
@@ -38,6 +42,9 @@ def what_was_read(audit: Audit) -> str:
 
 def notes(audit: Audit) -> list[str]:
     found = list(audit.coverage.notes)
+    if unread := audit.coverage.unread_languages:
+        listed = ", ".join(f"{count:,} in {language}" for language, count in unread.items())
+        found.insert(0, f"Files in languages that are not read: {listed}.")
     if baseline := audit.baseline:
         found.append(f"The baseline {baseline.path} accepts {counted(baseline.accepted, 'finding')}.")
         if baseline.stale:

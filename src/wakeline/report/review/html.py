@@ -12,12 +12,15 @@ _TONES = {"fail": "bad", "warn": "warn", "pass": "good", "error": "bad", "warnin
 
 
 def render(review: Review) -> str:
+    writers = {wording.call_of(one.written_by): one.written_by for one in review.findings if one.written_by}
     return render_page(
         "review/page.html",
         title=f"Review: {review.verdict}",
         charts=False,
         styles=[*SCORECARD_STYLES, "review/page.css"],
         review=review,
+        calls=list(writers),
+        writers=list(writers.values()),
         wording=wording,
         run_wording=run_wording,
         scorecard_html=scorecard_html,

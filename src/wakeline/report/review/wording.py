@@ -108,6 +108,10 @@ def message(finding: ChangedFinding) -> str:
     return f"{finding.message} Before: {before.removeprefix('value ')}."
 
 
+def call_of(writer: WrittenBy) -> tuple[str, str, str | None, int]:
+    return writer.log, writer.run, writer.agent, writer.call
+
+
 def writer_line(review: Review, writer: WrittenBy) -> str:
     card = review.scorecard(writer)
     agent = f" of subagent {excerpt(writer.agent, 24)}" if writer.agent else ""

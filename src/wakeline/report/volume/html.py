@@ -8,7 +8,7 @@ from wakeline.report.page.render import render_page
 from wakeline.report.volume import tables
 
 Json = dict[str, Any]
-_LINES_AXIS = {"title": {"text": "Code lines"}, "type": "log", "minorloglabels": "complete"}
+_TICKS = 4
 _CURVE_POINTS = 24
 
 
@@ -27,6 +27,16 @@ def render(volume: Volume) -> str:
     )
 
 
+def _lines_axis(volume: Volume) -> Json:
+    """A few round ticks: those of a logarithmic axis overlap on a phone."""
+    least, most = (pick(sample.code_lines for sample in volume.samples) for pick in (min, max))
+    digits = 2 if most > 2 * least else 4
+    spaced = (least * (most / least) ** (step / (_TICKS - 1)) for step in range(_TICKS))
+    ticks = sorted({round(float(f"{value:.{digits}g}")) for value in spaced})
+    labels = [f"{tick:,}" for tick in ticks]
+    return {"title": {"text": "Code lines"}, "type": "log", "tickvals": ticks, "ticktext": labels}
+
+
 def _counts(volume: Volume, level: str) -> Json:
     sizes = [sample.code_lines for sample in volume.samples]
     lines = [
@@ -39,7 +49,7 @@ def _counts(volume: Volume, level: str) -> Json:
     # A logarithmic axis would hide the samples without a smell.
     scale = "log" if all(sample.counts[level] for sample in volume.samples) else "linear"
     layout = {
-        "xaxis": _LINES_AXIS,
+        "xaxis": _lines_axis(volume),
         "yaxis": {"title": {"text": "Smells"}, "type": scale, "minorloglabels": "complete"},
     }
     return {"data": [*_points(volume, level, "counts"), *traces], "layout": layout}
@@ -47,7 +57,7 @@ def _counts(volume: Volume, level: str) -> Json:
 
 def _density(volume: Volume, level: str) -> Json:
     layout = {
-        "xaxis": _LINES_AXIS,
+        "xaxis": _lines_axis(volume),
         "yaxis": {"title": {"text": "Smells per 1,000 lines"}, "rangemode": "tozero"},
     }
     return {"data": _points(volume, level, "density"), "layout": layout | {"showlegend": True}}

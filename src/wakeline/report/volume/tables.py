@@ -9,7 +9,9 @@ from wakeline.report.numbers import decimal
 _HEADLINES = {
     "denser": "Smells grow faster than the code",
     "sparser": "Smells grow more slowly than the code",
-    "proportional": "No sign that more code has denser smells",
+    "proportional": "Smells grow in step with the code",
+    "inconclusive": "The data do not show whether more code has denser smells",
+    "too few points": "Too few points to tell whether more code has denser smells",
     "unobservable": "Too few smells, or too little change in size, to show a trend",
 }
 _NONE = "–"
@@ -23,7 +25,14 @@ class Listing(NamedTuple):
 
 
 def headline(volume: Volume) -> str:
-    return _HEADLINES[volume.levels[TOTAL].verdict]
+    """The verdict on all smells, and each level that shows a trend of its own."""
+    overall = volume.levels[TOTAL].verdict
+    trends = [
+        f"{level} smells get {trend.verdict}"
+        for level, trend in volume.levels.items()
+        if trend.verdict in ("denser", "sparser") and trend.verdict != overall
+    ]
+    return _HEADLINES[overall] + (f" overall; {', '.join(trends)}" if trends else "")
 
 
 def what_was_read(volume: Volume) -> str:
@@ -43,7 +52,7 @@ def findings(volume: Volume) -> list[Listing]:
         ),
         Listing(
             "Density against lines",
-            "Spearman's ρ for smells per 1,000 lines. Above zero, more code is worse code.",
+            "Spearman's ρ for smells per 1,000 lines. It shows order; the verdict goes by the exponent.",
             ["Level", "ρ", "95% interval", "p"],
             [[level, *_cells(trend.density)] for level, trend in levels],
         ),
