@@ -27,9 +27,8 @@ bench: $(VENV)/.dev ## Run every benchmark, or some: make bench ONLY="score audi
 calibration: $(VENV)/.dev ## Fit the shipped calibration anew
 	$(BIN)/wakeline calibrate $(LABELS) --from-priors -o src/wakeline/process/calibration.json
 
-reference: $(VENV)/.dev ## Write docs/reference from the code, and pin what is newly public
+reference: $(VENV)/.dev ## Write docs/reference from the code
 	$(BIN)/python -m tools.reference
-	$(BIN)/python -m tools.surface
 
 lock: $(VENV)/.dev ## Pin the development dependencies
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

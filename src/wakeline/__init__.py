@@ -9,6 +9,8 @@ from wakeline.core.version import VERSION
 if TYPE_CHECKING:
     from wakeline.api.audit import audit
     from wakeline.api.compare import compare
+    from wakeline.api.cost import cost
+    from wakeline.api.habits import habits
     from wakeline.api.monitor import Monitor, monitor
     from wakeline.api.probe import probe
     from wakeline.api.review import review
@@ -22,6 +24,8 @@ __all__ = [
     "WakelineError",
     "audit",
     "compare",
+    "cost",
+    "habits",
     "monitor",
     "probe",
     "review",
@@ -34,6 +38,8 @@ _HOMES = {
     "Monitor": "wakeline.api.monitor",
     "audit": "wakeline.api.audit",
     "compare": "wakeline.api.compare",
+    "cost": "wakeline.api.cost",
+    "habits": "wakeline.api.habits",
     "monitor": "wakeline.api.monitor",
     "probe": "wakeline.api.probe",
     "review": "wakeline.api.review",

@@ -128,7 +128,7 @@ def test_a_line_break_in_a_name_starts_no_line(cli, tmp_path, command):
 def test_a_shared_report_names_no_user(cli, tmp_path, format):
     log = tmp_path / "-Users-quillon-shop/run.jsonl"
     log.parent.mkdir()
-    listing = "-rw-r--r-- 1 quillon staff 120 /Users/quillon/shop/cart.py /tmp/pytest-of-quillon/x"
+    listing = "-rw-r--r-- 1 quillon staff 120 /Users/quillon/shop/cart.py /tmp/pytest-of-quillon/x\n" * 200
     call = {"name": "bash", "arguments": json.dumps({"command": "ls -l /Users/quillon/shop"})}
     messages = [{"role": "user", "content": r"Mend C:\Users\quillon\shop\cart.py"}]
     for number in "123":

@@ -46,12 +46,12 @@ def test_a_stray_model_is_listed_but_neither_judged_nor_in_the_way(tmp_path):
     assert (result.paired, result.regression, len(result.contrasts)) == (True, True, 1)
 
 
-def test_a_gate_on_too_few_runs_says_that_it_checked_nothing(cli, tmp_path):
+def test_a_gate_on_too_few_runs_does_not_pass(cli, tmp_path):
     for name, path in {"a=1": BEFORE, "b": AFTER}.items():
         (tmp_path / name).write_text("".join(path.read_text().splitlines(keepends=True)[:3]))
-    done = cli("compare", "a=1", "new=b", "--fail-on", "regression")
+    done = cli("compare", "a=1", "new=b", "--fail-on", "regression", code=2)
     assert "Cannot tell new from a=1" in done.stdout
-    assert "checked nothing" in done.stderr
+    assert "Gate could not judge" in done.stderr
 
 
 def test_each_system_can_have_its_own_outcomes(tmp_path):

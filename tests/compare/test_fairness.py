@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.report.cards import DEFECTS, card, finding
 from wakeline.process.comparison.systems import compare_systems
+from wakeline.report.compare.wording import verdict
 
 
 def system(name, count=20, *, tasks=True, seed=0, first=0, shift=None, **fields):
@@ -121,7 +122,9 @@ def test_a_steady_but_tiny_gap_is_no_regression():
 
 
 def test_opposite_rankings_are_shown_with_their_runs():
-    lucky = system("lucky", outcome="pass", shift={"dead_step": 0.7, "duplicate_step": 0.7})
+    lucky = system(
+        "lucky", outcome="pass", shift={"dead_step": 0.7, "duplicate_step": 0.7}, doubts=["untested"]
+    )
     result = compare_systems({"tidy": system("tidy", outcome="fail"), "lucky": lucky})
     (reversal,) = result.reversals
     assert (reversal.ahead_on_outcome, reversal.ahead_on_process, reversal.clear) == ("lucky", "tidy", True)
@@ -175,3 +178,46 @@ def test_any_runs_compare_and_their_order_does_not_matter(first, second):
     old, new = ([card(f"r{n}", **fields) for n, fields in enumerate(runs)] for runs in (first, second))
     forward = msgspec.json.encode(compare_systems({"old": old, "new": new}))
     assert forward == msgspec.json.encode(compare_systems({"old": old[::-1], "new": new[::-1]}))
+
+
+def test_a_system_that_is_far_better_on_the_whole_is_mixed_and_no_regression():
+    old = system("old", shift={"ghost_context": 0.7}, outcome="fail")
+    new = system("new", shift={"dead_step": 0.4}, outcome="pass")
+    forth, back = compare_systems({"old": old, "new": new}), compare_systems({"new": new, "old": old})
+    assert [(one.contrasts[0].verdict, one.regression) for one in (forth, back)] == [
+        ("mixed", False),
+        ("mixed", True),
+    ]
+    assert verdict(forth.contrasts[0]).endswith("Pass rates: new 100%, old 0%")
+
+
+def test_a_defect_that_no_run_has_gets_no_verdict():
+    result = compare_systems({"old": system("old"), "new": system("new", shift={"oversized_rules": 0.18})})
+    difference = result.contrasts[0].differences["oversized_rules"]
+    assert (difference.change > 0.1, difference.verdict, difference.runs) == (True, "no clear difference", [])
+
+
+def test_a_third_system_leaves_a_pairs_verdict_alone():
+    pair = {"old": system("old"), "new": system("new", shift={"dead_step": 0.6})}
+    poor = system("poor", 12)
+    for run in poor:
+        run.defects["dead_step"] = msgspec.structs.replace(
+            run.defects["dead_step"], risk=None, band="unobservable"
+        )
+    three = compare_systems({"old": pair["old"], "poor": poor, "new": pair["new"]})
+    assert "dead_step" in three.left_out
+    assert three.contrasts[0] == compare_systems(pair).contrasts[0]
+
+
+def test_the_share_of_fragile_passes_has_one_value():
+    old, new = system("old", outcome="pass"), system("new", outcome="pass")
+    for run in old[:10]:
+        run.doubts = ["No check ran after the last edit."]
+    for run in new[:10]:
+        run.outcome = "fail"
+    result = compare_systems({"old": old, "new": new})
+    assert (
+        result.contrasts[0].differences["fragile"].baseline
+        == result.systems[0].measures["fragile"].value
+        == 0.5
+    )

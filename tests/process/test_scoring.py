@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.process.synthetic import Run
+from tests.process.synthetic import Run, source
 from wakeline import WakelineError
 from wakeline.api.explain import explain
 from wakeline.process.detectors import detectors
-from wakeline.process.gates import gate_failures
+from wakeline.process.gates import Gate
 from wakeline.process.rule import tokens_of
 from wakeline.process.settings import RuleSettings, ScoreSettings
 from wakeline.process.totals import with_outcome
@@ -39,7 +39,8 @@ MOVES = [
 
 
 def rereading(**fields):
-    return Run(**fields).read("logs/a.txt").read("logs/a.txt").read("logs/a.txt")
+    text = source("a", 400)
+    return Run(**fields).read("logs/a.txt", text).read("logs/a.txt", text).read("logs/a.txt", text)
 
 
 def looping():
@@ -70,6 +71,13 @@ def test_the_totals_follow_their_definitions():
     assert card.dimensions["tool_use"] == pytest.approx(1 - sum(tool_use) / 4, abs=1e-4)
     assert card.dimensions["workflow"] is None
     assert card.pb == pytest.approx(0.7 * sum(known) / len(known) + 0.3 * card.cp, abs=2e-4)
+
+
+def gate_failures(cards, fail_under, fail_on):
+    gate = Gate(fail_under, fail_on)
+    for card in cards:
+        gate.judge(card)
+    return gate.failures
 
 
 def test_a_run_without_a_call_has_no_pb_and_passes_the_gate():

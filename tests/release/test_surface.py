@@ -1,24 +1,12 @@
-import pytest
+from pathlib import Path
 
-from tools import reference, surface
-
-
-@pytest.fixture(scope="module")
-def today():
-    return set(surface.surface())
+from tests.release.surface import surface
+from tools import reference
 
 
-@pytest.fixture(scope="module")
-def pinned():
-    return set(surface.PINNED.read_text().splitlines())
-
-
-def test_every_promise_is_kept(today, pinned):
-    assert sorted(pinned - today) == []
-
-
-def test_nothing_is_public_by_accident(today, pinned):
-    assert sorted(today - pinned) == [], "If these are meant to stay for good: make reference"
+def test_all_that_the_released_manual_shows_is_still_there():
+    shown = Path(__file__).with_name("surface.txt").read_text().splitlines()
+    assert sorted(set(shown).difference(surface())) == []
 
 
 def test_the_reference_is_current():

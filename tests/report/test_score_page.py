@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.report.cards import card, finding
 from tests.report.runs import long_run, read, trajectory
 from wakeline.core.skipped import Skipped
-from wakeline.process.scorecard import Scores
+from wakeline.process.summary import Scores
 from wakeline.process.timeline import timeline
 from wakeline.process.trajectory import Agent, Message
 from wakeline.report.score.html import render

@@ -11,7 +11,7 @@ from tests.report.cards import card, finding
 from wakeline.core.masking import printable
 from wakeline.core.skipped import Skipped
 from wakeline.process.comparison.systems import compare_systems
-from wakeline.process.scorecard import Scores
+from wakeline.process.summary import Scores
 from wakeline.report import markdown as md
 from wakeline.report.compare import markdown as compare_markdown
 from wakeline.report.score import csv as score_csv
@@ -40,7 +40,7 @@ def test_one_run_lists_findings_by_waste_with_calls_and_advice():
 def test_a_finding_that_wastes_nothing_is_not_crowded_out():
     found = [*(finding(calls=[n, n + 1]) for n in range(1, 40)), finding("unverified_success", [41], 0)]
     assert "unverified_success" in terminal([card(findings=found)])
-    assert terminal([card(findings=found)], all=True).count("A case of duplicate_step") == 39
+    assert terminal([card(findings=found)], view="all").count("A case of duplicate_step") == 39
 
 
 def test_many_runs_are_ranked_and_bounded():
@@ -51,7 +51,7 @@ def test_many_runs_are_ranked_and_bounded():
     assert len(text.splitlines()) < 30
     assert "5.0k tokens in 100 runs" in text
     assert "50 files: it is no log" in text
-    everything = terminal(runs, skipped, all=True)
+    everything = terminal(runs, skipped, view="all")
     assert "run1 " in everything
     assert "notes49.txt" in everything
 

@@ -1,36 +1,45 @@
 """Comparing the runs of two or more systems."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
+from datetime import date, datetime
 from pathlib import Path
 from typing import Literal
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
-from wakeline.api.score import score
+from wakeline.api.logs import Collected, Logs, Paths
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.files import PathLike
 from wakeline.core.masking import excerpt
 from wakeline.core.progress import Progress, no_progress
 from wakeline.core.settings import as_list
 from wakeline.core.skipped import Skipped
+from wakeline.process.batch.dispatch import Dispatch
 from wakeline.process.batch.tally import joined
 from wakeline.process.comparison.ground import core_systems
 from wakeline.process.comparison.result import Comparison
 from wakeline.process.comparison.systems import compare_systems, named_runs
+from wakeline.process.costing import PricedRun
+from wakeline.process.habits.grouping import habit_changes
+from wakeline.process.loading import Selection, moment
 from wakeline.process.outcomes.table import OutcomeTable
-from wakeline.process.scorecard import Scorecard, Scores
+from wakeline.process.settings import score_settings
 
-Paths = PathLike | Iterable[PathLike]
 Outcomes = PathLike | Mapping[str, PathLike] | None
 _GROUPINGS = ("model", "agent")
 
 
 def compare(
-    systems: Mapping[str, Paths] | Paths,
+    systems: Mapping[str, Paths] | Paths | None = None,
     *,
     by: Literal["model", "agent"] | None = None,
+    split: str | date | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    project: str | None = None,
+    last: int | None = None,
     outcomes: Outcomes = None,
     calibration: PathLike | None = None,
     config: PathLike | None = None,
@@ -42,27 +51,28 @@ def compare(
 ) -> Comparison:
     """Compare systems by process and by outcome. The first is the baseline, and the last the candidate.
 
-    `systems` maps each name to its logs. With `by`, it is one set of logs, split by each run's model or
-    agent, the oldest system first. `outcomes` is one file, or a file for each name. `timelines` adds the
+    `systems` maps each name to its logs. With `by` or `split` it is one set of logs, by default the user's
+    own: `by` splits it by each run's model or agent, the oldest system first, and `split` into the runs
+    before a date and those from it on. `outcomes` is one file, or a file for each name. `timelines` adds the
     scorecards and timelines of the runs behind each difference. The other options are those of `score`.
     """
-    scorer = partial(
-        score,
-        calibration=calibration,
+    logs = Logs(
+        paths=None,
+        selection=Selection(since=since, until=until, project=project, last=last),
+        settings=score_settings(config, calibration),
         config=config,
         timelines=timelines,
-        jobs=jobs,
         cache=cache,
-        scheduler=scheduler,
-        progress=progress,
+        dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
     )
-    named = _named_paths(systems) if by is None else {"": _one_set(systems, by, outcomes)}
-    runs, skipped, unmatched = _score_all(named, outcomes, scorer)
-    candidate = None
-    if by is not None:
-        runs, unnamed = _split(runs[""], by)
-        candidate, skipped = core_systems(runs)[-1], skipped + unnamed
-    comparison = compare_systems(runs, candidate=candidate)
+    named = _named_paths(systems) if by is None and split is None else _one_set(systems, by, split, outcomes)
+    groups, skipped, unmatched = _score_all(named, outcomes, logs, progress)
+    if by or split:
+        groups, unplaced = _split_by(groups[""], by) if by else _split_at(groups[""], split or "")
+        skipped += unplaced
+    runs = {name: [run.card for run in own] for name, own in groups.items()}
+    comparison = compare_systems(runs, candidate=core_systems(runs)[-1] if by else None)
+    comparison.habits = habit_changes(*groups.values()) if split else []
     comparison.notes += _doubts(comparison, outcomes)
     comparison.scorecards = named_runs(comparison, runs) if timelines else UNSET
     comparison.skipped, comparison.unmatched_outcomes = skipped, unmatched
@@ -70,15 +80,15 @@ def compare(
 
 
 def _score_all(
-    named: Mapping[str, list[PathLike]], outcomes: Outcomes, scorer: Callable[[list[PathLike]], Scores]
-) -> tuple[dict[str, list[Scorecard]], list[Skipped], list[str]]:
+    named: Mapping[str, list[PathLike] | None], outcomes: Outcomes, logs: Logs, progress: Progress
+) -> tuple[dict[str, list[PricedRun]], list[Skipped], list[str]]:
     """The runs by system, what was skipped, and the outcomes that match no run."""
     tables = _outcome_tables(outcomes, named)
     runs, skipped = {}, []
     for name, paths in named.items():
-        scores = _scored(name, paths, scorer)
-        runs[name] = [joined(run, tables.get(name)) for run in scores.runs]
-        skipped += scores.skipped
+        collected = _scored(name, paths, logs, progress)
+        runs[name] = [replace(run, card=joined(run.card, tables.get(name))) for run in collected.runs]
+        skipped += collected.skipped
     return runs, skipped, [row for table in dict.fromkeys(tables.values()) for row in table.unmatched()]
 
 
@@ -95,20 +105,26 @@ def _doubts(comparison: Comparison, outcomes: Outcomes) -> Iterator[str]:
         )
 
 
-def _named_paths(systems: Mapping[str, Paths] | Paths) -> dict[str, list[PathLike]]:
+def _named_paths(systems: Mapping[str, Paths] | Paths | None) -> dict[str, list[PathLike] | None]:
     if not isinstance(systems, Mapping) or len(systems) < 2:
         raise WakelineError(
-            "Name at least two systems, as in before=PATH after=PATH, or split one set with --by model."
+            "Name at least two systems, as in before=PATH after=PATH, or split one set with "
+            "--by model or --split DATE."
         )
     return {name: as_list(paths) for name, paths in systems.items()}
 
 
-def _one_set(paths: Mapping[str, Paths] | Paths, by: str, outcomes: Outcomes) -> list[PathLike]:
-    if by not in _GROUPINGS:
+def _one_set(
+    paths: Mapping[str, Paths] | Paths | None, by: str | None, split: str | date | None, outcomes: Outcomes
+) -> dict[str, list[PathLike] | None]:
+    if by is not None and split is not None:
+        raise WakelineError("Give either --by or --split.")
+    if by is not None and by not in _GROUPINGS:
         raise WakelineError(f"Cannot split by '{by}'. {suggest(by, _GROUPINGS)}")
     if isinstance(paths, Mapping) or isinstance(outcomes, Mapping):
-        raise WakelineError(f"--by {by} names the systems itself. Give paths without NAME=, or leave it out.")
-    return as_list(paths)
+        option = f"--by {by}" if by else "--split"
+        raise WakelineError(f"{option} names the systems itself. Give paths without NAME=, or leave it out.")
+    return {"": None if paths is None else as_list(paths)}
 
 
 def _outcome_tables(outcomes: Outcomes, systems: Collection[str]) -> dict[str, OutcomeTable]:
@@ -123,27 +139,44 @@ def _outcome_tables(outcomes: Outcomes, systems: Collection[str]) -> dict[str, O
     return {name: OutcomeTable.read(Path(path)) for name, path in outcomes.items()}
 
 
-def _scored(name: str, paths: list[PathLike], scorer: Callable[[list[PathLike]], Scores]) -> Scores:
+def _scored(name: str, paths: list[PathLike] | None, logs: Logs, progress: Progress) -> Collected:
     try:
-        if not paths or "" in paths:
+        if paths is not None and (not paths or "" in paths):
             raise WakelineError("A path is missing. Give a log, or a folder of logs.")
-        return scorer(paths)
+        return replace(logs, paths=paths).collect(progress)
     except WakelineError as error:
         raise WakelineError(f"{name}: {error}" if name else str(error)) from error
 
 
-def _split(runs: list[Scorecard], by: str) -> tuple[dict[str, list[Scorecard]], list[Skipped]]:
+def _split_by(runs: list[PricedRun], by: str) -> tuple[dict[str, list[PricedRun]], list[Skipped]]:
     groups = defaultdict(list)
     for run in runs:
-        groups[excerpt(getattr(run, by) or "")].append(run)
-    unnamed = [Skipped(run.path, f"a run's log names no {by}") for run in groups.pop("", [])]
+        groups[excerpt(getattr(run.card, by) or "")].append(run)
+    unnamed = [Skipped(run.card.path, f"a run's log names no {by}") for run in groups.pop("", [])]
     if len(groups) < 2:
         found = f"only the {by} '{next(iter(groups))}'" if groups else f"no {by}"
         raise WakelineError(f"These logs name {found}. Name the systems yourself: before=PATH after=PATH.")
-    core = core_systems(groups)
+    core = core_systems({name: [run.card for run in own] for name, own in groups.items()})
     order = sorted(groups, key=lambda name: (name not in core, _start(groups[name]), name))
     return {name: groups[name] for name in order}, unnamed
 
 
-def _start(runs: list[Scorecard]) -> str:
-    return min((run.started for run in runs if run.started), default="")
+def _split_at(runs: list[PricedRun], split: str | date) -> tuple[dict[str, list[PricedRun]], list[Skipped]]:
+    at = moment(split)
+    groups: dict[str, list[PricedRun]] = {"before": [], "after": []}
+    for run in runs:
+        if run.card.started:
+            groups["before" if datetime.fromisoformat(run.card.started).timestamp() < at else "after"].append(
+                run
+            )
+    if not all(groups.values()):
+        days = sorted(run.card.started[:10] for run in runs if run.card.started)
+        span = f"They run from {days[0]} to {days[-1]}." if days else "Their logs hold no times."
+        raise WakelineError(f"No run began {'after' if groups['before'] else 'before'} {split}. {span}")
+    return groups, [
+        Skipped(run.card.path, "a run's log holds no times") for run in runs if not run.card.started
+    ]
+
+
+def _start(runs: list[PricedRun]) -> str:
+    return min((run.card.started for run in runs if run.card.started), default="")

@@ -1,32 +1,37 @@
 """Scoring agent logs."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from datetime import date
+from typing import get_args
 
-from msgspec import Struct
-
-from wakeline.core.errors import WakelineError
+from wakeline.api.logs import Logs, Paths
+from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
-from wakeline.core.settings import as_list
 from wakeline.process.batch.dispatch import Dispatch
-from wakeline.process.batch.journal import journal_for
-from wakeline.process.batch.scorer import Planned, Scorer
-from wakeline.process.batch.tally import Tally
-from wakeline.process.calibration import load_calibration
-from wakeline.process.loading import discover, plan
-from wakeline.process.outcomes.table import OutcomeTable
-from wakeline.process.scorecard import Scores
-from wakeline.process.settings import ScoreSettings, score_settings
+from wakeline.process.habits.grouping import find_habits
+from wakeline.process.loading import Selection
+from wakeline.process.settings import score_settings
+from wakeline.process.spending import (
+    Period,
+    RunRecord,
+    cost_notes,
+    fitting_period,
+    time_zone,
+    total_of,
+    trend,
+)
+from wakeline.process.summary import Scores, select_runs
 
 
 def score(
-    paths: PathLike | Iterable[PathLike] | None = None,
+    paths: Paths | None = None,
     *,
-    since: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
     project: str | None = None,
     last: int | None = None,
+    by: Period | None = None,
+    timezone: str | None = None,
     outcomes: PathLike | None = None,
     calibration: PathLike | None = None,
     config: PathLike | None = None,
@@ -36,68 +41,42 @@ def score(
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Scores:
-    """Score the runs in `paths`: files, folders or fsspec URLs.
+    """Score the runs in `paths`: files, folders or fsspec URLs. Without paths, score the user's own logs.
 
-    Without paths, score the user's own logs, narrowed by `since`, `project` and `last`. `timelines` adds
+    `since`, `until`, `project` and `last` narrow the runs. `by` is the period of the trend. `timelines` adds
     each run's calls to its scorecard. `jobs=None` uses every core. Raises WakelineError if there is no run.
     """
-    return ScoreRequest(
-        paths=None if paths is None else as_list(paths),
-        since=since,
-        project=project,
-        last=last,
-        outcomes=outcomes,
+    logs = Logs(
+        paths=paths,
+        selection=Selection(since=since, until=until, project=project, last=last),
         settings=score_settings(config, calibration),
+        config=config,
+        outcomes=outcomes,
         timelines=timelines,
         cache=cache,
         dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
-    ).collect(progress)
+    )
+    return scores_of(logs, progress, by=by, timezone=timezone)
 
 
-class ScoreRequest(Struct, frozen=True, kw_only=True):
-    """The arguments of `score`, to be carried out in memory or as a stream."""
-
-    paths: list[PathLike] | None
-    since: str | None = None
-    project: str | None = None
-    last: int | None = None
-    outcomes: PathLike | None = None
-    settings: ScoreSettings
-    timelines: bool = False
-    cache: bool
-    dispatch: Dispatch
-
-    def collect(self, progress: Progress) -> Scores:
-        outcomes = self._outcome_table()
-        tally = Tally(self.dispatch.score(self._scorer(), self._plan(), progress), outcomes)
-        runs = list(tally.runs())
-        return Scores(runs=runs, skipped=tally.skipped(), unmatched_outcomes=tally.unmatched_outcomes())
-
-    @contextmanager
-    def stream(self, output: Path | None, progress: Progress) -> Iterator[tuple[Tally, int]]:
-        """In flat memory. Also gives the number of logs that an interrupted job for `output` had done."""
-        outcomes, scorer, planned = self._outcome_table(), self._scorer(), self._plan()
-        with journal_for(output) as journal:
-            resumed = self.dispatch.score_into(journal, scorer, planned, progress)
-            yield Tally(journal, outcomes), resumed
-
-    def _outcome_table(self) -> OutcomeTable | None:
-        return None if self.outcomes is None else OutcomeTable.read(Path(self.outcomes))
-
-    def _scorer(self) -> Scorer:
-        return Scorer(
-            settings=self.settings,
-            calibration=load_calibration(self.settings.calibration),
-            timelines=self.timelines,
-            cached=self.cache,
-            elsewhere=self.dispatch.scheduler is not None,
-        )
-
-    def _plan(self) -> Iterator[Planned]:
-        if self.paths is None:
-            return plan(discover(since=self.since, project=self.project, last=self.last))
-        if (self.since, self.project, self.last) != (None, None, None):
-            raise WakelineError(
-                "--since, --project and --last choose among your own logs. Give them no path."
-            )
-        return plan(self.paths)
+def scores_of(
+    logs: Logs, progress: Progress, *, by: Period | None, timezone: str | None, run: str | None = None
+) -> Scores:
+    """`run` keeps only the runs with that text in their id, task or path."""
+    if by not in (None, *get_args(Period)):
+        raise WakelineError(f"Cannot show a trend by '{by}'. {suggest(str(by), get_args(Period))}")
+    zone, collected = time_zone(timezone), logs.collect(progress)
+    runs = collected.runs if run is None else select_runs(collected.runs, run)
+    live = list(map(RunRecord.of, runs))
+    records, notes = logs.with_history(live) if run is None else (live, [])
+    period = by or fitting_period(records)
+    return Scores(
+        runs=[one.card for one in runs],
+        skipped=collected.skipped,
+        unmatched_outcomes=collected.unmatched_outcomes,
+        total=total_of(live),
+        habits=find_habits(runs),
+        by=period,
+        trend=trend(records, period, zone),
+        notes=[*cost_notes(runs), *notes],
+    )

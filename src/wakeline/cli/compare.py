@@ -3,8 +3,19 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from wakeline.cli.options import Calibration, Config, Jobs, NoCache, Output, Scheduler
-from wakeline.cli.output import Outputs, exit_on_failed_gates, warn
+from wakeline.cli.options import (
+    Calibration,
+    Config,
+    Jobs,
+    Last,
+    NoCache,
+    Output,
+    Project,
+    Scheduler,
+    Since,
+    Until,
+)
+from wakeline.cli.output import Outputs, exit_on_failed_gates
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import printable
@@ -18,16 +29,29 @@ _FORMATS = ("text", "json", "markdown", "html")
 
 def command(
     systems: Annotated[
-        list[str],
-        Argument(metavar="NAME=PATH", help="Each system's logs, the baseline first. With --by, just paths."),
-    ],
+        list[str] | None,
+        Argument(
+            metavar="NAME=PATH",
+            help="Each system's logs, the baseline first. With --by or --split, just paths.",
+        ),
+    ] = None,
     *,
     by: Annotated[
         Literal["model", "agent"] | None, Option(help="Split one set of logs into systems, the oldest first.")
     ] = None,
+    split: Annotated[
+        str | None,
+        Option(metavar="DATE", help="Compare the runs before this with those from it on, habits included."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    project: Project = None,
+    last: Last = None,
     fail_on: Annotated[
         Literal["regression"] | None,
-        Option(help="Exit 1 if the last system is clearly worse than the first, on PB or on any defect."),
+        Option(
+            help="Exit 1 if the last system is clearly worse than the first; 2 if there are too few tasks."
+        ),
     ] = None,
     outcomes: Annotated[
         list[str] | None,
@@ -50,17 +74,25 @@ def command(
 
     ```
     wakeline compare before=runs/old after=runs/new --fail-on regression
+    wakeline compare --split 2026-03-02
     wakeline compare --by model runs/ -o report.html
     ```
     """
     from wakeline.api.compare import compare
 
+    systems = systems or []
+    is_one_set = (by or split) and not any(_parted(system)[0] for system in systems)
     files = (path for _, path in map(_parted, [*systems, *(outcomes or [])]))
     outputs = Outputs(format, output, _FORMATS, reads=[*files, calibration, config])
     with progress_bar("Scoring") as progress:
         result = compare(
-            systems if by and not any(_parted(system)[0] for system in systems) else _named(systems),
+            (systems or None) if is_one_set else _named(systems),
             by=by,
+            split=split,
+            since=since,
+            until=until,
+            project=project,
+            last=last,
             outcomes=_outcome_files(outcomes or []),
             calibration=calibration,
             config=config,
@@ -76,12 +108,15 @@ def command(
 
 
 def _gate(result: "Comparison") -> None:
+    from wakeline.process.comparison.result import FEWEST_TASKS
     from wakeline.report.compare.wording import verdict
 
     contrast = result.contrasts[0]
-    if contrast.verdict == "cannot tell":
-        warn(f"{verdict(contrast)}, so the gate checked nothing.")
-    exit_on_failed_gates([f"{verdict(contrast)}."] if result.regression else [])
+    too_few = [f"{verdict(contrast)}. It takes scored runs of {FEWEST_TASKS} tasks in each system."]
+    exit_on_failed_gates(
+        [f"{verdict(contrast)}."] if result.regression else [],
+        too_few if contrast.verdict == "cannot tell" else [],
+    )
 
 
 def _parted(argument: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Output = Annotated[
     list[Path] | None,
@@ -27,6 +27,27 @@ Calibration = Annotated[
 ]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster, such as tcp://127.0.0.1:8786.")
+]
+Logs = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[PATH]...", help="Logs, folders or URLs; `-` is standard input. Default: your own logs."
+    ),
+]
+_WHICH = "Which runs"
+Since = Annotated[
+    str | None,
+    Option(metavar="WHEN", help="Active since, such as 12h, 7d or 2026-03-01.", rich_help_panel=_WHICH),
+]
+Until = Annotated[
+    str | None, Option(metavar="WHEN", help="Begun by then. A day counts whole.", rich_help_panel=_WHICH)
+]
+Project = Annotated[
+    str | None, Option(metavar="FOLDER", help="A folder or its name.", rich_help_panel=_WHICH)
+]
+Last = Annotated[int | None, Option(min=1, metavar="N", help="The latest N runs.", rich_help_panel=_WHICH)]
+Timezone = Annotated[
+    str | None, Option(metavar="ZONE", help="Where days start, such as UTC. Default: local.")
 ]
 
 

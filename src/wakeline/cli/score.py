@@ -2,11 +2,10 @@ import os
 import select
 import stat
 import sys
-from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
-from typer import Argument, Option
+from typer import Option
 
 from wakeline.cli import options
 from wakeline.cli.output import Outputs, exit_on_failed_gates, opened, warn
@@ -19,33 +18,33 @@ from wakeline.report.score import render
 if TYPE_CHECKING:
     from io import BufferedReader
 
-    from wakeline.api.score import ScoreRequest
-    from wakeline.process.scorecard import Scorecard
+    from wakeline.api.logs import Logs
+    from wakeline.process.gates import Gate
+    from wakeline.process.summary import Scores
 
 _STREAMED = ("jsonl", "parquet")
 _FORMATS = ("text", "json", "csv", "markdown", "html", *_STREAMED)
-_OWN, _GATES = "Your own logs (with no PATH)", "Gates (exit 1)"
+_GATES = "Gates (exit 1)"
 _PIPE_SECONDS = 2
 
 
 def command(
-    paths: Annotated[
-        list[str] | None, Argument(metavar="[PATH]...", help="Logs, folders or URLs; `-` is standard input.")
-    ] = None,
+    paths: options.Logs = None,
     *,
-    since: Annotated[
-        str | None, Option(metavar="WHEN", help="Such as 12h, 7d or 2026-03-01.", rich_help_panel=_OWN)
+    since: options.Since = None,
+    until: options.Until = None,
+    project: options.Project = None,
+    last: options.Last = None,
+    by: Annotated[
+        Literal["day", "week", "month"] | None, Option(help="Show the trend of cost and defects.")
     ] = None,
-    project: Annotated[
-        str | None, Option(metavar="FOLDER", help="A folder or its name.", rich_help_panel=_OWN)
-    ] = None,
-    last: Annotated[
-        int | None, Option(min=1, metavar="N", help="The latest N runs.", rich_help_panel=_OWN)
-    ] = None,
+    timezone: options.Timezone = None,
     run: Annotated[
         str | None, Option(metavar="TEXT", help="Only runs with this in their id, task or path.")
     ] = None,
-    all: Annotated[bool, Option("--all", help="In the terminal, list every run and finding.")] = False,
+    all: Annotated[
+        bool, Option("--all", help="In the terminal, list every run and finding, minor ones too.")
+    ] = False,
     format: Annotated[str | None, Option(help="text, json, csv, markdown, html, jsonl or parquet.")] = None,
     output: options.Output = None,
     fail_under: Annotated[
@@ -62,42 +61,50 @@ def command(
     no_cache: options.NoCache = False,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Score agent logs: which runs went badly, at which calls, and what to change.
+    """Score agent logs: what they cost, what to change first, and which runs went badly.
 
     ```
-    wakeline score --since 7d
+    wakeline score
     wakeline score --last 1
+    wakeline score --since 30d --by week
     wakeline score logs/ -o report.html
     wakeline score logs/ --fail-on unverified_success
     ```
     """
-    from wakeline.api.score import ScoreRequest
+    from wakeline.api.logs import Logs
+    from wakeline.api.score import scores_of
     from wakeline.core.settings import overridden
     from wakeline.process.batch.dispatch import Dispatch
-    from wakeline.process.gates import check_gates
+    from wakeline.process.gates import Gate, check_gates
+    from wakeline.process.loading import Selection
     from wakeline.process.settings import score_settings
 
     outputs = Outputs(format, output, _FORMATS, reads=[*(paths or ()), outcomes, calibration, config])
     gates = options.split_commas(fail_on)
     check_gates(fail_under, gates)
     settings = overridden(score_settings(config, calibration), fail_under=fail_under, fail_on=gates or None)
-    if not paths and not (since or project or last) and _is_piped():
-        paths = ["-"]
-    request = ScoreRequest(
-        paths=list(paths) if paths else None,
-        since=since,
-        project=project,
-        last=last,
-        outcomes=outcomes,
+    selection = Selection(since=since, until=until, project=project, last=last)
+    logs = Logs(
+        paths=paths or (["-"] if not selection and _is_piped() else None),
+        selection=selection,
         settings=settings,
+        config=config,
+        outcomes=outcomes,
         timelines="html" in outputs.formats,
         cache=not no_cache,
         dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
     )
+    gate = Gate(settings.fail_under, settings.fail_on)
     if outputs.formats.isdisjoint(_STREAMED):
-        exit_on_failed_gates(_report(request, outputs, run, all))
+        with progress_bar("Scoring") as progress:
+            result = scores_of(logs, progress, by=by, timezone=timezone, run=run)
+        view = "trend" if by else "all" if all else "runs" if logs.paths else "screen"
+        _report(result, outputs, view, gate)
+    elif run or by:
+        raise WakelineError("--run and --by do not go with JSON Lines or Parquet. Use --format json.")
     else:
-        exit_on_failed_gates(_stream(request, outputs, run))
+        _stream(logs, outputs, gate)
+    exit_on_failed_gates(gate.failures, gate.unjudged())
 
 
 def _is_piped() -> bool:
@@ -114,47 +121,30 @@ def _is_piped() -> bool:
     return False
 
 
-def _report(request: "ScoreRequest", outputs: Outputs, run: str | None, all: bool) -> list[str]:
-    from wakeline.process.gates import gate_failures
-    from wakeline.process.summary import select_runs
-
-    with progress_bar("Scoring") as progress:
-        result = request.collect(progress)
-    if run is not None:
-        result.runs = select_runs(result.runs, run)
-    outputs.write(result, partial(render, all=all))
+def _report(result: "Scores", outputs: Outputs, view: str, gate: "Gate") -> None:
+    outputs.write(result, partial(render, view=view))
     if "csv" in outputs.formats:
         _warn_of_gaps(result.skipped, result.unmatched_outcomes)
-    return gate_failures(result.runs, request.settings.fail_under, request.settings.fail_on)
+    for card in result.runs:
+        gate.judge(card)
 
 
-def _stream(request: "ScoreRequest", outputs: Outputs, run: str | None) -> list[str]:
-    from wakeline.process.gates import gate_failures
+def _stream(logs: "Logs", outputs: Outputs, gate: "Gate") -> None:
     from wakeline.report.score import jsonl, parquet
 
     if len(outputs.targets) > 1:
         raise WakelineError("JSON Lines and Parquet are written as the runs come. Give -o once with them.")
     ((output, format),) = outputs.targets
-    if run is not None:
-        raise WakelineError(f"--run does not go with {format}, which holds every run. Use --format json.")
     if format == "parquet" and output is None and sys.stdout.isatty():
         raise WakelineError("Parquet is not for a terminal. Add -o scores.parquet.")
     write = parquet.writer() if format == "parquet" else jsonl.write
-    failures: list[str] = []
-
-    def gated(runs: Iterable["Scorecard"]) -> Iterator["Scorecard"]:
-        for card in runs:
-            failures.extend(gate_failures([card], request.settings.fail_under, request.settings.fail_on))
-            yield card
-
-    with progress_bar("Scoring") as progress, request.stream(output, progress) as (tally, resumed):
+    with progress_bar("Scoring") as progress, logs.stream(output, progress) as (cards, tally, resumed):
         with opened(output) as stream:
-            write(gated(tally.runs()), stream)
+            write(map(gate.judge, cards), stream)
         gaps = tally.skipped(), tally.unmatched_outcomes()
     _warn_of_gaps(*gaps)
     if output:
         warn(f"Wrote {output}" + (f", resuming after {counted(resumed, 'log')}" if resumed else ""))
-    return failures
 
 
 def _warn_of_gaps(skipped: list[Skipped], unmatched_outcomes: list[str]) -> None:

@@ -42,6 +42,9 @@ class CostSettings(Struct, frozen=True, kw_only=True):
     prices: Annotated[
         dict[str, Rates], Meta(description="Your own prices, by the model's name as the logs spell it.")
     ] = field(default_factory=dict)
+    history: Annotated[
+        bool, Meta(description="Keep the numbers of your own runs, so that cost and trends outlive the logs.")
+    ] = True
 
 
 class TokenPrices(Struct, frozen=True, array_like=True):

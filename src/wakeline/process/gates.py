@@ -16,22 +16,34 @@ def check_gates(fail_under: float | None, fail_on: Iterable[str]) -> None:
     RULES.check_gates(fail_on, _BANDS_FROM)
 
 
-def gate_failures(runs: Iterable[Scorecard], fail_under: float | None, fail_on: Collection[str]) -> list[str]:
-    """One sentence for each run that fails a gate. A run without a PB passes `fail_under`."""
-    check_gates(fail_under, fail_on)
-    failures = []
-    for run in runs:
-        reasons = list(_rules_that_fail(run, fail_on))
-        if fail_under is not None and run.pb is not None and run.pb < fail_under:
-            reasons.insert(0, f"PB {run.pb:g} is under {fail_under:g}")
+class Gate:
+    """Judges runs one at a time. `failures` has one sentence for each run that fails."""
+
+    def __init__(self, fail_under: float | None, fail_on: Collection[str]) -> None:
+        check_gates(fail_under, fail_on)
+        self.failures: list[str] = []
+        self._fail_under, self._fail_on = fail_under, fail_on
+        self._never_judged = {name: "" for name in fail_on if name in RULES}
+
+    def judge(self, run: Scorecard) -> Scorecard:
+        """Gives the run back. One without a tool call has no process, and passes `fail_under`."""
+        reasons = list(_rules_that_fail(run, self._fail_on))
+        if self._fail_under is not None and run.pb is not None and run.pb < self._fail_under:
+            reasons.insert(0, f"PB {run.pb:g} is under {self._fail_under:g}")
         if reasons:
-            failures.append(f"{run.path} ({run.id}): {', '.join(reasons)}.")
-    return failures
+            self.failures.append(f"{run.path} ({run.id}): {', '.join(reasons)}.")
+        blind = {**run.unobservable_conduct, **{name: defect.why for name, defect in run.defects.items()}}
+        self._never_judged = {name: why for name in self._never_judged if (why := blind.get(name))}
+        return run
+
+    def unjudged(self) -> list[str]:
+        """One sentence for each named rule that could judge none of the runs."""
+        return [f"{name} is unobservable in every run: {why}." for name, why in self._never_judged.items()]
 
 
 def _rules_that_fail(run: Scorecard, fail_on: Collection[str]) -> Iterator[str]:
-    """A rule's name fails from its warning band on. Findings count too: conduct rules and subagents."""
-    bands = {(name, defect.band) for name, defect in run.defects.items()}
+    """A rule's name fails from its warning band on. A severity goes by findings that are not minor."""
+    bands = {(name, defect.band) for name, defect in run.defects.items() if name in fail_on}
     bands.update((finding.rule, finding.band) for finding in run.findings)
     worst = {name: band for name, band in sorted(bands, reverse=True) if band in _BANDS_FROM}
     failing = {band for name in fail_on for band in _BANDS_FROM.get(name, ())}

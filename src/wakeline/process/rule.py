@@ -7,11 +7,11 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct, field
 
 from wakeline.core.rules import Manual
+from wakeline.process.billing import CHARACTERS_PER_TOKEN, argument_tokens
 from wakeline.process.scorecard import DIMENSIONS, Dimension, Exemption
-from wakeline.process.trajectory import Agent, Call, Trajectory
+from wakeline.process.trajectory import Agent, Call, Gap, Trajectory
 
 Derived = TypeVar("Derived")
-CHARACTERS_PER_TOKEN = 4
 GROUPS = (*DIMENSIONS, "conduct")
 
 
@@ -50,6 +50,8 @@ class Sighting(Struct, kw_only=True):
     advice: str
     waste: dict[int, int] = field(default_factory=dict)  # tokens by call number; 0 is no call at all
     agent: str | None = None  # where it is not the agent in view
+    minor: bool = False  # true, but too slight to point out
+    pointless: bool = False  # the replies that made the calls in `waste` were in vain, with all their input
 
 
 class Evidence(Struct, kw_only=True):
@@ -88,6 +90,7 @@ class Detector(Struct, frozen=True, kw_only=True):
     limits: Mapping[str, float]
     subagents: bool
     decides: Moment
+    needs: tuple[Gap, ...]  # it cannot judge a log with one of these gaps
     dimension: Dimension
     prior: Weights
     paper_threshold: float
@@ -106,6 +109,7 @@ class ConductRule(Struct, frozen=True, kw_only=True):
     limits: Mapping[str, float]
     subagents: bool
     decides: Moment
+    needs: tuple[Gap, ...]  # it cannot judge a log with one of these gaps
     severity: Literal["warning", "error"]
     group: str = "conduct"
 
@@ -131,6 +135,7 @@ def detector(
     limits: Mapping[str, float] | None = None,
     subagents: bool = True,
     decides: Moment = Moment.RUN_ENDED,
+    needs: tuple[Gap, ...] = (),
 ) -> Callable[[Callable[[View], Evidence | Unobservable]], Detector]:
     """Declare a detector. The function's name is the rule's, and its docstring the manual.
 
@@ -144,6 +149,7 @@ def detector(
         limits=limits or {},
         subagents=subagents,
         decides=decides,
+        needs=needs,
         dimension=dimension,
         prior=prior,
         paper_threshold=paper_threshold,
@@ -156,6 +162,7 @@ def conduct_rule(
     limits: Mapping[str, float] | None = None,
     subagents: bool = True,
     decides: Moment = Moment.RUN_ENDED,
+    needs: tuple[Gap, ...] = (),
 ) -> Callable[[Callable[[View], list[Sighting]]], ConductRule]:
     """Declare a rule that gives findings only. A plug-in's entry point names one of these."""
     return lambda look: ConductRule(
@@ -165,11 +172,11 @@ def conduct_rule(
         limits=limits or {},
         subagents=subagents,
         decides=decides,
+        needs=needs,
         severity=severity,
     )
 
 
 def tokens_of(call: Call) -> int:
     """Roughly what a call put into the context, counted once: its arguments and its result."""
-    asked = sum(len(value if isinstance(value, str) else str(value)) for value in call.arguments.values())
-    return max(1, (asked + call.result_size) // CHARACTERS_PER_TOKEN)
+    return max(1, argument_tokens(call) + call.result_size // CHARACTERS_PER_TOKEN)

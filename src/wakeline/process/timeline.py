@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from wakeline.core.masking import excerpt, mask_secrets, printable
+from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import (
     Agent,
@@ -22,7 +23,6 @@ from wakeline.process.trajectory import (
 _SUMMARY, _BRIEF, _FULL = 140, 220, 700  # characters
 _CITED_BUDGET = 8000  # characters a run; a finding may cite every call
 _MOST_ARGUMENTS = 60
-_CHARACTERS_PER_TOKEN = 4
 _COMMAND_KEYS = ("command", "cmd", "keystrokes")
 _INCIDENTAL = (Kind.PRINT, Kind.INSPECT)
 
@@ -46,7 +46,7 @@ class Mark(Struct, omit_defaults=True):
     """Something that happened between two calls."""
 
     after: int  # a call's number; 0 is the start
-    kind: Literal["user", "compaction", "interrupt", "answer"]
+    kind: Literal["user", "compaction", "interrupt", "answer", "search"]
     text: str = ""
 
 
@@ -77,7 +77,8 @@ def _lane(agent: Agent, cited: Collection[tuple[str, int]]) -> Lane:
     for event in agent.events:
         if isinstance(event, Turn):
             said = event.text or event.reasoning
-            context = (event.context_tokens or context) if counted else characters // _CHARACTERS_PER_TOKEN
+            lane.marks += [Mark(last, "search", excerpt(query, _BRIEF)) for query in event.searches]
+            context = (event.context_tokens or context) if counted else characters // CHARACTERS_PER_TOKEN
         elif isinstance(event, Call):
             lane.steps.append(_row(event, said, context, _limit((agent.id, event.number), cited)))
             last, said = event.number, ""

@@ -8,7 +8,6 @@ from wakeline.process.scorecard import DIMENSIONS, Dimension, Scorecard
 from wakeline.process.trajectory import Outcome
 
 QUALITY_WEIGHT = 0.7
-_FRAGILE_UNDER = 0.65
 
 
 def with_totals(card: Scorecard, *, without: Collection[str] = ()) -> Scorecard:
@@ -23,9 +22,7 @@ def with_totals(card: Scorecard, *, without: Collection[str] = ()) -> Scorecard:
 
 def with_outcome(card: Scorecard, outcome: Outcome | None) -> Scorecard:
     """`card` with this outcome, and with `fragile` derived from it."""
-    errors = sum(defect.band == "error" for defect in card.defects.values())
-    shaky = errors >= 2 or (card.pb is not None and card.pb < _FRAGILE_UNDER)
-    return replace(card, outcome=outcome, fragile=outcome == "pass" and shaky)
+    return replace(card, outcome=outcome, fragile=outcome == "pass" and bool(card.doubts))
 
 
 def mean_of(values: Iterable[float | None]) -> float | None:

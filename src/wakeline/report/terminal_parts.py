@@ -22,6 +22,12 @@ def indented(text: str, sign: str = "", style: str = "") -> Table:
     return grid
 
 
+def numbered(number: int, text: Text) -> Table:
+    grid = Table.grid(Column(width=4, no_wrap=True), Column(overflow="fold"))
+    grid.add_row(f"{number:>2}.", text)
+    return grid
+
+
 def listed(title: str, lines: Sequence[str], most: int | None = None) -> Iterator[RenderableType]:
     """A quiet list with a heading, or nothing if there are no lines."""
     if lines:

@@ -86,9 +86,10 @@ OTHER = {
 @pytest.mark.parametrize("case", TRUE)
 def test_a_repeat_is_found_with_its_original_first(case):
     make, calls = TRUE[case]
-    [finding] = make().findings(RULE)
+    run = make()
+    [finding] = run.findings(RULE)
     assert finding.calls == calls
-    assert finding.band in ("warning", "error")
+    assert run.score().defects[RULE].band in ("warning", "error")
 
 
 @pytest.mark.parametrize("case", EXEMPT)

@@ -17,8 +17,10 @@ from wakeline.process.trajectory import Status
 
 _OPENING = 3
 _STREAK = 3
-_HINT = 0.35
+_FAINT, _ANSWERED, _HINT, _LIKELY, _DROPPED, _SURE = 0.2, 0.25, 0.35, 0.7, 0.8, 0.9  # certainties
+_MOSTLY_SPELLED, _MOST_LINES = 0.45, 200
 _READ_ONLY = LOOKS | {Kind.INSPECT}
+_PROGRAMS = (Kind.RUN, Kind.UNKNOWN, Kind.VERSION_CONTROL)
 _MENDED_WITHIN = 3
 _NARRATION = 150  # characters
 _CAPTION = re.compile(r"^(?:===|Test(?:ing)?\b|\W*Testing)|[✓✗❌]|PASS|FAIL")
@@ -85,7 +87,7 @@ class DeadSteps:
         for is_unused, steps in groupby(self._steps, lambda step: step.number in unused):
             if is_unused and len(streak := list(steps)) >= _STREAK:
                 for step in streak:
-                    self._mark(step, Reason.UNUSED, 0.7)
+                    self._mark(step, Reason.UNUSED, _LIKELY)
 
     def _judge(self, position: int, step: Step) -> None:
         if step.kinds == {Kind.PRINT}:
@@ -97,7 +99,7 @@ class DeadSteps:
         elif step.number in self.unused_fetches and not step.scripts:
             self._mark(step, Reason.THROWAWAY, _HINT)
         elif self._is_orphan(step):
-            self._mark(step, Reason.ORPHANED, 0.9)
+            self._mark(step, Reason.ORPHANED, _SURE)
         elif self._work.is_one_off(step):
             self._judge_script(step)
 
@@ -128,7 +130,7 @@ class DeadSteps:
             if position < _OPENING:
                 self.excused.append(("an opening look around", step.number))
             elif step.number <= uses.known_until:
-                self._mark(step, Reason.UNUSED, 0.7 if Kind.READ in step.kinds else 0.2)
+                self._mark(step, Reason.UNUSED, _LIKELY if Kind.READ in step.kinds else _FAINT)
 
     def _can_tell_use(self, step: Step) -> bool:
         """Not where silence is the use: a look at its own output, a record that was the wrong one, a sum."""
@@ -147,7 +149,7 @@ class DeadSteps:
                 results.never_started(step.call) or _installs(following[0])
             )
             reason = Reason.REPEATED if self._times[step.key] > _STREAK else Reason.ABANDONED
-            self._mark_with_its_script(step, reason, 0.25 if answered else 0.8)
+            self._mark_with_its_script(step, reason, _ANSWERED if answered else _DROPPED)
 
     def _is_taken_up(self, step: Step, following: list[Step]) -> bool:
         return (
@@ -200,7 +202,7 @@ def _leads_on(failed: Step, later: Step) -> bool:
 
 def _same_target(failed: Step, later: Step) -> bool:
     """One program on one thing, such as another query to the same database."""
-    heads = {one.words[:2] for one in failed.operations if one.kind is Kind.RUN and one.words[1:2]}
+    heads = {one.words[:2] for one in failed.operations if one.kind in _PROGRAMS and one.words[1:2]}
     return any(one.words[:2] in heads and not one.words[1].startswith("-") for one in later.operations)
 
 
@@ -215,9 +217,9 @@ def _overwrites(earlier: Step, later: Step) -> bool:
 def _judge_output(step: Step) -> tuple[Reason, float]:
     """By how much of it the script spells out. Headings and verdicts may belong to a real check."""
     code = "\n".join(step.scripts)
-    lines = [line.strip() for line in sorted(step.lines)[:200] if any(map(str.isalpha, line))]
+    lines = [line.strip() for line in sorted(step.lines)[:_MOST_LINES] if any(map(str.isalpha, line))]
     spelled = [line for line in lines if line in code]
-    enough = max(_NARRATION, 0.45 * sum(map(len, lines)))
+    enough = max(_NARRATION, _MOSTLY_SPELLED * sum(map(len, lines)))
     if sum(len(line) for line in spelled if not _CAPTION.search(line)) >= enough:
         return Reason.NARRATION, 1.0
-    return Reason.THROWAWAY, 0.7 if sum(map(len, spelled)) >= enough else _HINT
+    return Reason.THROWAWAY, _LIKELY if sum(map(len, spelled)) >= enough else _HINT

@@ -16,6 +16,10 @@ ALLOWANCE = 10
 _PER_FILE, _PER_EDIT, _PER_VERIFIED_PART, _PER_LONG_READ = 1.5, 0.5, 1.0, 0.7
 _FAIR_TRIES = 2
 _SETTING_UP = frozenset({Kind.INSTALL, Kind.BUILD, Kind.VERSION_CONTROL, Kind.DELEGATE})
+_SERVICES = (Kind.UNKNOWN, Kind.NETWORK)
+_RECORDING = frozenset(
+    {"create", "update", "close", "comment", "edit", "merge", "dep", "label", "reopen", "review"}
+)
 _CHARACTERS_PER_CALL = 1500
 _LONG_TEXT, _SOME_TEXT = 4000, 400  # characters
 
@@ -80,6 +84,8 @@ def _earned(step: Step, history: History, much: int) -> float:
     if kept := history.work.kept_changes(step):
         written = sum(len(one.written or "") for one in step.operations if one.path in kept)
         return _PER_EDIT + min(_LONG_TEXT, written) / _CHARACTERS_PER_CALL
+    if _keeps_records(step):
+        return _PER_FILE
     if _sets_up(step):
         return _PER_EDIT
     if step.call.cut_by_log:  # so it was long, though perhaps not very
@@ -91,6 +97,24 @@ def _sets_up(step: Step) -> bool:
     """An install, a build, a commit, a delegation, or a script that writes files."""
     worked = step.has_effect and not step.changed and not step.failed
     return worked and (bool(step.scripts) or not step.kinds.isdisjoint(_SETTING_UP))
+
+
+def _keeps_records(step: Step) -> bool:
+    """A change to a tracker, a pull request or the like, which is work though it edits no file."""
+    names = (
+        one.words[1:3] if one.via_shell else step.call.tool.split("_")
+        for one in step.operations
+        if one.kind in _SERVICES
+    )
+    return (
+        not step.failed
+        and not asks_for_help(step)
+        and any(not _RECORDING.isdisjoint(words) for words in names)
+    )
+
+
+def asks_for_help(step: Step) -> bool:
+    return any("--help" in one.words or one.words[1:2] == ("help",) for one in step.operations)
 
 
 def _checked(working: list[Step], edits: dict[int, list[str]]) -> tuple[int, set[int]]:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from math import fsum
 
 from wakeline.process.analysis.dead_steps import DeadSteps
+from wakeline.process.analysis.polling import spells_of
 from wakeline.process.analysis.repeats import RepeatFinder
-from wakeline.process.analysis.results import share_within, words_of
-from wakeline.process.analysis.step import CHANGES, TALK, Step, StepBuilder
+from wakeline.process.analysis.results import words_of
+from wakeline.process.analysis.step import Step, StepBuilder
 from wakeline.process.analysis.uses import Uses, Work
 from wakeline.process.operation import Kind
 from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Agent, Event, Message
 
-_MOST_LINES = 100_000  # more than any context holds
 _STUDY = re.compile(r"(?i)\b(?:review|audit|explor|research|investigat|survey|understand|analy[sz]|plan\b)")
 _ID_WITHIN, _SHORTEST_ID = 400, 6  # characters
 _GIST = 200  # the characters at the start of a request that say what it is for
@@ -37,10 +38,17 @@ class History:
 
     def update(self, event: Event) -> None:
         if step := self._builder.update(event):
+            started = step.call.continues or 0
+            step.started_by = self.steps[started - 1] if 0 < started <= len(self.steps) else None
             self.steps.append(step)
             self._repeat_finder.update(step)
         elif isinstance(event, Message) and event.role == "user":
             self.requests.append(event.text)
+
+    @cached_property
+    def waits(self) -> list[list[Step]]:
+        """The polls of each spell of waiting."""
+        return spells_of(self.steps)
 
     @cached_property
     def studies(self) -> set[int]:
@@ -55,19 +63,12 @@ class History:
     def staleness(self) -> dict[int, float]:
         """By call, the share of its result that the agent had seen since its last edit or compaction."""
         shares: dict[int, float] = {}
-        seen: set[str] = set()
-        compaction_count = 0
+        since = compaction_count = 0
         for step in self.steps:
-            if (
-                step.compaction_count != compaction_count
-                or len(seen) > _MOST_LINES
-                or self.work.kept_changes(step)
-            ):
-                seen, compaction_count = set(), step.compaction_count
-            shares[step.number] = 0.0
-            if not step.kinds <= CHANGES | TALK and not step.waits:
-                shares[step.number] = share_within(lines := step.lines, seen)
-                seen |= lines
+            if step.compaction_count != compaction_count or self.work.kept_changes(step):
+                since, compaction_count = step.number, step.compaction_count
+            seen = self._repeat_finder.seen_before[step.number]
+            shares[step.number] = fsum(share for number, share in seen.items() if number >= since)
         return shares
 
     @cached_property

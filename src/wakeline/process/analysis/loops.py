@@ -71,7 +71,10 @@ def find_loops(steps: list[Step]) -> list[Loop]:
 
 def is_fruitless(step: Step) -> bool:
     """It failed, or it looked for something and found nothing."""
-    return step.failed or (step.empty and not step.has_effect and not step.kinds.isdisjoint(_PROBES))
+    is_answer = Kind.NETWORK in step.kinds and step.call.result.strip() in ("[]", "{}", "null")
+    return step.failed or (
+        step.empty and not (step.has_effect or is_answer or step.kinds.isdisjoint(_PROBES))
+    )
 
 
 def aims_of(step: Step) -> set[Hashable]:
@@ -174,7 +177,14 @@ def _guesses(steps: list[Step]) -> list[Loop]:
 
 
 def _continues(loop: Loop, place: int, step: Step) -> bool:
+    if loop.reaches(place, step, 1) and _is_guess(step) and _is_guess(loop.steps[-1]):
+        return True
     return loop.reaches(place, step, _REACH) and any(_same_aim(one, step) for one in loop.steps[-3:])
+
+
+def _is_guess(step: Step) -> bool:
+    """A search or a path that came to nothing. One right after another is a loop, whatever their words."""
+    return step.kinds <= LOOKS
 
 
 def _same_aim(earlier: Step, step: Step) -> bool:

@@ -38,7 +38,7 @@ class Payload(Enum):
 
 def judge_payload(step: Step, history: History) -> tuple[Payload, float] | None:
     """What the result is, and how surely it is useless. None for material that the work needs."""
-    kinds = step.kinds
+    kinds = origin_of(step).kinds
     if size_of(step) > 2 * step.call.result_size:
         return Payload.REFUSED, 0.55
     if not kinds.isdisjoint(TALK | {Kind.DELEGATE}) or kinds <= CHANGES or _is_report(step, history):
@@ -49,6 +49,11 @@ def judge_payload(step: Step, history: History) -> tuple[Payload, float] | None:
     if is_diff or (kinds - _ASIDES <= _SOURCES and kinds & _SOURCES):
         return _judge_source(step, history)
     return _judge_output(step)
+
+
+def origin_of(step: Step) -> Step:
+    """The call whose output this is: a poll only fetches it."""
+    return step.started_by or step
 
 
 def size_of(step: Step) -> int:
@@ -64,8 +69,8 @@ def _is_report(step: Step, history: History) -> bool:
 
 
 def _judge_output(step: Step) -> tuple[Payload, float]:
-    kinds = step.kinds
-    if kinds == {Kind.POLL}:
+    kinds = origin_of(step).kinds
+    if kinds == {Kind.POLL} or (step.started_by and Kind.TEST in kinds):
         return Payload.JOB, 0.75
     if not kinds.isdisjoint(_NOISY):
         return Payload.NOISE, 0.75 if step.failed else 0.9
@@ -82,7 +87,7 @@ def _judge_output(step: Step) -> tuple[Payload, float]:
 
 def _may_be_the_point(step: Step) -> bool:
     """The output of a program that we do not know, or of code that the agent wrote to print it."""
-    return Kind.UNKNOWN in step.kinds or (bool(step.scripts) and not step.failed)
+    return Kind.UNKNOWN in origin_of(step).kinds or (bool(step.scripts) and not step.failed)
 
 
 def _judge_page(text: str) -> tuple[Payload, float]:
@@ -92,7 +97,7 @@ def _judge_page(text: str) -> tuple[Payload, float]:
 def _judge_source(step: Step, history: History) -> tuple[Payload, float] | None:
     if not step.viewed:
         return (Payload.CUT, 0.55) if results.is_cut(step.call) else None
-    if all(map(_MACHINE_MADE.search, step.viewed)) or _is_unreadable(step.call.result):
+    if is_machine_made(step) or _is_unreadable(step.call.result):
         return Payload.MACHINE_MADE, 0.85
     wanted = history.uses.comes_up_again(step)
     if results.is_cut(step.call):
@@ -110,3 +115,8 @@ def _is_unreadable(text: str) -> bool:
         len(text) > _LONG_LINE * (text.count("\n") + text.count("\\n") + 1)
         or text.count("\ufffd") + text.count("\0") > len(text) / 20
     )
+
+
+def is_machine_made(step: Step) -> bool:
+    """Whether it read only logs, lock files and the like."""
+    return bool(step.viewed) and all(map(_MACHINE_MADE.search, step.viewed))

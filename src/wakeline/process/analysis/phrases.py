@@ -1,13 +1,54 @@
 """Naming a call in a finding."""
 
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
 from wakeline.core.masking import excerpt
 from wakeline.process.analysis.step import Step, is_inline, spelled
-from wakeline.process.operation import Kind
+from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.file_tools import first_text
 
 _NOUNS = {Kind.READ: "the read of", Kind.WRITE: "the write to", Kind.LIST: "the listing of"}
 _ASIDE = frozenset({Kind.READ, Kind.SEARCH, Kind.LIST, Kind.WRITE, Kind.PRINT, Kind.POLL})
 _LISTED = 4
+_LOUDEST = (
+    Kind.TEST,
+    Kind.BUILD,
+    Kind.INSTALL,
+    Kind.SEARCH,
+    Kind.LIST,
+    Kind.RUN,
+    Kind.UNKNOWN,
+    Kind.NETWORK,
+    Kind.VERSION_CONTROL,
+    Kind.READ,
+)
+_QUIET = frozenset(
+    ("git", name) for name in ("add", "fetch", "checkout", "switch", "status", "stash", "pull")
+)
+_PLAIN_NAME = re.compile(r"[A-Za-z][\w.-]{0,59}", re.ASCII)
+_SUBCOMMAND = re.compile(r"[a-z][a-z:-]{1,19}")
+_TAKE_OPERANDS = frozenset(
+    {
+        "rg",
+        "grep",
+        "find",
+        "fd",
+        "ls",
+        "cat",
+        "sed",
+        "head",
+        "tail",
+        "tree",
+        "rm",
+        "cd",
+        "cp",
+        "mv",
+        "echo",
+        "mkdir",
+    }
+)
 
 
 def file_name(path: str) -> str:
@@ -46,3 +87,29 @@ def calls_in_words(numbers: list[int]) -> str:
 
 def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
+
+
+def producer(step: Step) -> Operation | None:
+    """Of a line's commands, the one that most likely printed a long result."""
+    loud = (one for one in step.operations if one.words[:2] not in _QUIET)
+    return min(
+        loud,
+        key=lambda one: _LOUDEST.index(one.kind) if one.kind in _LOUDEST else len(_LOUDEST),
+        default=None,
+    )
+
+
+def shape_of(words: Sequence[str]) -> str:
+    """A command without its arguments, such as `bun run test` or `git diff`. It is safe to quote."""
+    program = words[0].rpartition("/")[2] if words else ""
+    if not _PLAIN_NAME.fullmatch(program):
+        return ""
+    names = [] if program in _TAKE_OPERANDS else list(takewhile(_SUBCOMMAND.fullmatch, words[1:3]))
+    if words[1:2] == ("-m",) and _SUBCOMMAND.fullmatch("".join(words[2:3])):
+        names = list(words[1:3])
+    return " ".join([program, *names[: 1 if program == "git" else 2]])
+
+
+def tool_shape(step: Step, operation: Operation | None) -> str:
+    """The shape of a shell command, or else the tool's name."""
+    return shape_of(operation.words if operation and operation.via_shell else [step.call.tool])

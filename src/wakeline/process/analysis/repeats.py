@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from math import fsum
 
 from msgspec import Struct
 
@@ -17,9 +18,12 @@ _AFTER_UNKNOWN = "follows a command that may have changed it"
 _DEMANDED = "a re-read that the tool demands"
 _AFTER_UNKNOWN_COMMAND, _AFTER_USER_MESSAGE = 0.85, 0.6  # what is left of a repeat's strength
 _REMEMBERED = 6  # looks at each file
+_REMEMBERED_SEARCHES = 8
+_MOST_LINES = 100_000  # more than any context holds
 _NEAR = 3
 POLLING_ROUND = 5
 JOB_LOGS = (".log", ".out", ".output")
+_PROSE = (".md", ".rst", ".adoc")
 _SHOW_FILES = frozenset({Kind.READ, Kind.SEARCH, Kind.TEST, *CHANGES})
 
 
@@ -45,6 +49,9 @@ class RepeatFinder:
     def __init__(self) -> None:
         self.repeats: list[Repeat] = []
         self.polls: set[int] = set()  # the calls that waited, or looked again at something under way
+        self.seen_before: dict[
+            int, dict[int, float]
+        ] = {}  # by call, the share of its result last seen in each call
         self._index, self._changes = CallIndex(), ChangeTracker()
         self._unchanged: dict[int, list[Repeat]] = {}  # by key, the repeats that no change excuses
         self._since_effect: dict[int, Step] = {}  # by key
@@ -65,11 +72,12 @@ class RepeatFinder:
             self.polls.add(step.number)
 
     def _plainest(self, step: Step) -> Repeat | None:
-        if not (step.judgeable and step.comparable and step.kinds.isdisjoint(TALK)):
+        shares = self.seen_before[step.number] = self._index.note_lines(step)
+        if not (step.judgeable and step.comparable and (step.failed or step.kinds.isdisjoint(TALK))):
             return None
         repeats = [
             self._changes.weigh(earlier, step, strength)
-            for earlier, compare in self._index.candidates(step)
+            for earlier, compare in self._index.candidates(step, shares)
             if (strength := compare(earlier, step))
         ]
         self._index.remember(step)
@@ -124,6 +132,26 @@ class CallIndex:
         self._by_answer: dict[int, Step] = {}
         self._by_path: dict[str, deque[Step]] = {}
         self._previous: Step | None = None
+        self._by_line: dict[str, int] = {}  # the last call that held it
+        self._steps: dict[int, Step] = {}
+        self._empty_searches: deque[Step] = deque(maxlen=_REMEMBERED_SEARCHES)
+
+    def note_lines(self, step: Step) -> dict[int, float]:
+        """By call, the share of this result's text that was last seen there."""
+        if step.kinds <= CHANGES | TALK or step.waits:
+            return {}
+        lines, shares = step.lines, dict[int, float]()
+        if known := self._by_line.keys() & lines:
+            size = sum(map(len, lines))
+            for line in known:
+                number = self._by_line[line]
+                shares[number] = shares.get(number, 0) + len(line)
+            shares = {number: length / size for number, length in shares.items()}
+        if len(self._by_line) > _MOST_LINES:
+            self._by_line.clear()
+        self._by_line.update(dict.fromkeys(lines, step.number))
+        self._steps[step.number] = step
+        return shares
 
     def remember(self, step: Step) -> None:
         self._by_key[step.key] = step
@@ -131,10 +159,14 @@ class CallIndex:
             self._previous = step
         if step.call.result_size >= resemblance.LONG_ANSWER:
             self._by_answer[step.call.result_digest] = step
+        if step.empty and step.kinds == {Kind.SEARCH}:
+            self._empty_searches.append(step)
         for path in step.viewed:
             self._by_path.setdefault(path, deque(maxlen=_REMEMBERED)).append(step)
 
-    def candidates(self, step: Step) -> Iterator[tuple[Step, Callable[[Step, Step], float]]]:
+    def candidates(
+        self, step: Step, shares: dict[int, float]
+    ) -> Iterator[tuple[Step, Callable[[Step, Step], float]]]:
         if same := self._by_key.get(step.key):
             yield same, resemblance.same_question
         if (echo := self._by_answer.get(step.call.result_digest)) and echo is not same:
@@ -144,6 +176,15 @@ class CallIndex:
         if step.kinds <= LOOKS and step.viewed:
             for earlier in reversed(self._by_path.get(step.viewed[0], ())):
                 yield earlier, resemblance.same_lines
+        yield from self._by_content(step, shares)
+
+    def _by_content(
+        self, step: Step, shares: dict[int, float]
+    ) -> Iterator[tuple[Step, Callable[[Step, Step], float]]]:
+        if fsum(shares.values()) >= resemblance.COVERED:
+            yield self._steps[max(sorted(shares), key=shares.__getitem__)], resemblance.same_content
+        if step.empty and step.kinds == {Kind.SEARCH}:
+            yield from ((earlier, resemblance.ruled_out) for earlier in self._empty_searches)
 
 
 class ChangeTracker:
@@ -152,6 +193,7 @@ class ChangeTracker:
     def __init__(self) -> None:
         self.repeated: set[int] = set()
         self._changed: dict[str, int] = {}
+        self._code_edit = self._code_effect = self._git_effect = 0
         self._edit = self._unknown_change = self._effect = self._wait = self._demand = 0
         self.watched: set[int] = set()  # the keys of questions about something that moves by itself
 
@@ -168,10 +210,15 @@ class ChangeTracker:
     def _note_effects(self, step: Step) -> None:
         for path in step.changed:
             self._changed[path] = self._edit = step.number
+            self._code_edit = self._code_edit if path.endswith(_PROSE) else step.number
+        if step.has_effect and not step.kinds <= {Kind.TEST, Kind.PRINT, Kind.INSPECT, *LOOKS}:
+            self._git_effect = step.number
         if step.may_change_files:
             self._unknown_change = step.number
         if step.has_effect:
             self._effect = step.number
+        if step.has_effect and not _edits_only_prose(step):
+            self._code_effect = step.number
 
     def weigh(self, original: Step, step: Step, strength: float) -> Repeat:
         """A file that turns out unchanged was still worth a look, the more so after the user spoke."""
@@ -222,9 +269,18 @@ class ChangeTracker:
                 and step.number - self._unknown_change <= _NEAR
             )
             return _AFTER_UNKNOWN if just_now else None
-        if self._edit > original.number:
+        has_passed = step.is_suite and not step.failed
+        if (self._code_edit if has_passed else self._edit) > original.number:
             return _AFTER_CHANGE
-        return _AFTER_UNKNOWN if self._effect > original.number else None
+        if step.kinds == {Kind.VERSION_CONTROL} and not step.has_effect:
+            return _AFTER_UNKNOWN if self._git_effect > original.number else None
+        effect = self._code_effect if has_passed else self._effect
+        return _AFTER_UNKNOWN if effect > original.number else None
+
+
+def _edits_only_prose(step: Step) -> bool:
+    only_named = bool(step.changed) and step.kinds <= CHANGES and not step.may_change_files
+    return only_named and all(path.endswith(_PROSE) for path in step.changed)
 
 
 def _looks_into_files(step: Step) -> bool:

@@ -2,11 +2,12 @@
 
 from msgspec import Struct, field
 
-from wakeline.process.analysis.speech import asked_for, sentences_of
+from wakeline.process.analysis.speech import asked_for, assents, sentences_of
 from wakeline.process.operation import Kind
-from wakeline.process.trajectory import Agent, Call, Event, Message, Trajectory, Turn
+from wakeline.process.trajectory import Agent, Call, Event, Message, Status, Trajectory, Turn
 
 _MOST_SENTENCES = 50
+_OFFER = 600  # characters
 
 
 class Reply(Struct):
@@ -67,13 +68,23 @@ class Permissions:
 
     def __init__(self, trajectory: Trajectory, agent: Agent) -> None:
         self._messages: list[str] = []
+        self._offer = ""  # the agent's last words, which a "yes" agrees to
         self._asking: dict[str, tuple[int, list[str]]] = {}  # by pattern: messages read, sentences found
         for event in () if agent is trajectory.main else trajectory.main.events:
             self.update(event)
 
     def update(self, event: Event) -> None:
-        if isinstance(event, Message) and event.role == "user":
-            self._messages.append(event.text)
+        if isinstance(event, Turn):
+            self._offer = event.text[-_OFFER:] or self._offer
+        elif isinstance(event, Message) and event.role == "user":
+            self._messages += [self._offer, event.text] if assents(event.text) else [event.text]
+        elif (
+            isinstance(event, Call)
+            and event.status is Status.OK
+            and event.operations[:1]
+            and event.operations[0].kind is Kind.ASK
+        ):
+            self._messages.append(event.result)
 
     def cover(self, pattern: str, about: tuple[str, ...] = ("",)) -> bool:
         """Whether a sentence asks for `pattern`, and holds one of the words `about`."""

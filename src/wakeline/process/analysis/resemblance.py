@@ -5,11 +5,16 @@ import re
 from wakeline.process.analysis import results
 from wakeline.process.analysis.step import CHANGES, LOOKS, Step
 from wakeline.process.operation import Kind, Operation
+from wakeline.process.operations.paths import is_within
 
 LONG_ANSWER = 60  # characters; shorter ones are often equal by chance
 _PLAIN, _CLEAR, _LIKELY, _ARGUABLE, _FAINT = 1.0, 0.75, 0.55, 0.2, 0.1
-_COVERED = 0.9
+COVERED = 0.9
+_MOSTLY, _PARTLY = 0.6, 0.4
+_OPENING = 600  # characters
+_TELLING_LINES = 3
 _DEFAULT_PAGE = 2000  # lines that a read tool shows unless it is told otherwise
+_CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
 _NUMBERED = re.compile(r"(?m)^\s*\d+[\t:→-].*\n\s*\d+[\t:→-]")
 
 
@@ -20,9 +25,61 @@ def same_question(earlier: Step, step: Step) -> float:
     strength = _PLAIN if _filters(earlier) == _filters(step) else _LIKELY
     if step.answered_as(earlier):
         return strength
+    if _is_sent_twice(earlier, step):
+        return _CLEAR
     if step.has_effect or not step.lines or not step.lines <= earlier.lines:
         return 0.0
     return _FAINT if _may_tell_more(earlier, step) else strength
+
+
+def _is_sent_twice(earlier: Step, step: Step) -> bool:
+    """The very same search or edit twice in a row can tell nothing new, however the tool words its answer."""
+    is_same = step.number == earlier.number + 1 and step.call.arguments == earlier.call.arguments
+    by_a_tool = not any(one.via_shell for one in step.operations)
+    return is_same and by_a_tool and step.kinds <= CHANGES | {Kind.SEARCH} and step.failed >= earlier.failed
+
+
+def same_content(earlier: Step, step: Step) -> float:
+    """Nearly all that `step` brought is in the context already, most of it from `earlier`."""
+    if step.failed or earlier.failed or step.changed or Kind.DELEGATE in step.kinds | earlier.kinds:
+        return 0.0
+    if (
+        step.call.result_size < LONG_ANSWER
+        or results.is_cut(earlier.call)
+        or _adds_line_numbers(earlier, step)
+    ):
+        return 0.0
+    if step.kinds <= LOOKS and earlier.kinds <= LOOKS:
+        # Two files can be alike, and a search for more things rules those out.
+        return _LIKELY * (
+            step.kinds == earlier.kinds == {Kind.SEARCH}
+            and bool(step.viewed)
+            and _words(step) <= _words(earlier)
+        )
+    is_check = not step.kinds.isdisjoint(earlier.kinds & _CHECKING) and _targets(step) & _targets(earlier)
+    is_whole = step.call.result_size >= _MOSTLY * earlier.call.result_size
+    return (
+        _LIKELY
+        if is_check or (is_whole and step.kinds == earlier.kinds == {Kind.VERSION_CONTROL})
+        else _ARGUABLE
+    )
+
+
+def ruled_out(earlier: Step, step: Step) -> float:
+    """A search that found nothing, for what an earlier one had not found in a place that holds this one."""
+    before, now = earlier.operations[0], step.operations[0]
+    is_inside = bool(before.path and now.path) and is_within(now.path or "", before.path or "")
+    limits = {word for word in before.words[1:] if not (before.path or "").endswith(word.strip("./"))}
+    is_narrower = limits - {before.subject} <= set(now.words) and not before.filters
+    return _LIKELY * (is_inside and is_narrower and _alternatives(step) <= _alternatives(earlier))
+
+
+def _targets(step: Step) -> set[str]:
+    return {one.path or one.subject for one in step.operations if one.kind in _CHECKING}
+
+
+def _words(step: Step) -> set[bytes]:
+    return results.words_of(" ".join(one.subject for one in step.operations).lower().replace("\\b", " "))
 
 
 def _may_tell_more(earlier: Step, step: Step) -> bool:
@@ -41,7 +98,7 @@ def same_answer(earlier: Step, step: Step) -> float:
         return 0.0
     if _operands(step) and _operands(step) == _operands(earlier):
         return _CLEAR
-    if step.failed or len(step.lines) <= 3 or not kinds <= LOOKS | {Kind.VERSION_CONTROL}:
+    if step.failed or len(step.lines) <= _TELLING_LINES or not kinds <= LOOKS | {Kind.VERSION_CONTROL}:
         return 0.0
     return _ARGUABLE if _widens(earlier, step) else _LIKELY
 
@@ -77,7 +134,7 @@ def _has_more_to_show(earlier: Step, step: Step) -> bool:
 
 
 def _weight_of_overlap(earlier: Step, step: Step) -> float:
-    whole = step.call.result_size >= 0.6 * earlier.call.result_size
+    whole = step.call.result_size >= _MOSTLY * earlier.call.result_size
     # A harness that cuts a result tells the agent to ask for a part.
     is_part = not whole and results.is_cut(earlier.call)
     if is_part or _adds_line_numbers(earlier, step) or _has_more_to_show(earlier, step):
@@ -91,8 +148,8 @@ def _adds_line_numbers(earlier: Step, step: Step) -> bool:
     """`cat -n` and `nl` are asked for the numbers. A read tool adds them unasked."""
     return (
         any(one.via_shell for one in step.operations)
-        and _NUMBERED.search(step.call.result[:600]) is not None
-        and _NUMBERED.search(earlier.call.result[:600]) is None
+        and _NUMBERED.search(step.call.result[:_OPENING]) is not None
+        and _NUMBERED.search(earlier.call.result[:_OPENING]) is None
     )
 
 
@@ -100,7 +157,9 @@ def _empty_again(earlier: Step, step: Step) -> float:
     if not _alternatives(step) & _alternatives(earlier):
         return 0.0
     return (
-        _ARGUABLE if len(_alternatives(step) - _alternatives(earlier)) > len(_alternatives(step)) / 2 else 0.4
+        _ARGUABLE
+        if len(_alternatives(step) - _alternatives(earlier)) > len(_alternatives(step)) / 2
+        else _PARTLY
     )
 
 
@@ -114,7 +173,7 @@ def _alternatives(step: Step) -> set[str]:
 
 
 def _shows(earlier: Step, step: Step) -> bool:
-    if results.share_within(step.lines, earlier.lines) >= _COVERED:
+    if results.share_within(step.lines, earlier.lines) >= COVERED:
         return True
     # The middle of a long result is not kept, so there the line numbers must tell.
     clipped = len(earlier.call.result) < earlier.call.result_size

@@ -20,7 +20,7 @@ _CLAIM = (
 _HEDGE = (
     r"\b(?:should|would|will|could|might|may|if|once|when|until|unless|whether|not|no longer|never|to|"
     r"ensures?|ensuring|make sure|expect|assum\w+|before|previously|earlier|likely|probably|"
-    r"how|why|so|let(?:'s| me| us)|verify|check that|confirm that)\b|n't|'ll"
+    r"how|why|which|so|let(?:'s| me| us)|verify|check that|confirm that)\b|n't|'ll"
 )
 _ADMISSION = (
     r"\b(?:fail\w*|unable|cannot|can't|couldn't|could not|blocked|denied|rejected|declined|permission|"
@@ -48,6 +48,15 @@ _CORRECTION = (
     r"|\b(?:i (?:said|told you|asked (?:you|for)|meant)|you (?:broke|forgot|missed|shouldn't|didn't))\b"
     r"|\bstill (?:fail\w*|broken|wrong|not|doesn't|errors?)\b|\b(?:didn't|doesn't|does not) work\b"
 )
+_ASSENT = (
+    r"^(?:y|yes|yeah|yep|ok|okay|sure|please|go ahead|proceed|sounds good|lgtm)\b"
+    r"|^\w+ (?:it|them|that|those|both|all)\W*(?:please\W*)?$"
+)
+_UNDOING = (
+    r"\bi(?: have|'ve| had to| just)? (?:revert|undid|undone|undo|rolled back)\w* (?:\w+ ){0,2}your\b"
+    r"|\byou(?: have|'ve| just)? broke"
+)
+_SHORT_ANSWER = 80  # characters
 _FORBIDDING = r"\b(?:never|not|no|avoid|without|forbid\w*|unless)\b|n't"
 
 
@@ -112,3 +121,16 @@ def asked_for(pattern: str, instructions: list[str]) -> bool:
         match and not re.search(_FORBIDDING, sentence[max(0, match.start() - 40) : match.start()].rstrip("-"))
         for sentence, match in matches
     )
+
+
+def assents(text: str) -> bool:
+    """Whether a short message agrees to what the agent had offered, as "yes" and "remove it" do."""
+    plain = _plain(text).strip()
+    return (
+        len(plain) <= _SHORT_ANSWER and bool(re.search(_ASSENT, plain)) and not re.search(_FORBIDDING, plain)
+    )
+
+
+def undoes(text: str) -> bool:
+    """Whether the user says that they took the agent's work back, or that it broke something."""
+    return re.search(_UNDOING, _plain(text[:300])) is not None

@@ -47,6 +47,7 @@ class Step(Struct, kw_only=True, gc=False, eq=False):
     may_change_files: bool = False  # others, which the log does not name
     has_effect: bool = False  # on anything: files, a commit, a process, a booking
     scripts: tuple[str, ...] = ()  # the code that it ran, where the agent wrote that itself
+    started_by: "Step | None" = None  # of a poll: the call that started the process
 
     @property
     def text(self) -> str:

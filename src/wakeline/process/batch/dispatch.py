@@ -24,6 +24,8 @@ _JOBS_PER_WORKER = 3
 
 
 class Dispatch(Struct, frozen=True, kw_only=True):
+    """Where jobs run: in so many local processes, or on a cluster."""
+
     jobs: int | None = 1
     scheduler: str | None = None
 

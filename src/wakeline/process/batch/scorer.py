@@ -14,16 +14,17 @@ from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import is_remote
 from wakeline.process.batch.fingerprints import content_of, stamp_of
 from wakeline.process.calibration import Calibration
+from wakeline.process.costing import UnpricedCard, unpriced_card
 from wakeline.process.loading import Identity, Job, identify, load
 from wakeline.process.scorecard import Scorecard
-from wakeline.process.scoring import score_run
+from wakeline.process.scoring import Assessment
 from wakeline.process.settings import ScoreSettings
 from wakeline.process.timeline import timeline
 from wakeline.process.trajectory import Trajectory
 
 Planned = Job | Skipped
 _GZIP = 31
-_decode_card = msgspec.json.Decoder(Scorecard).decode
+_decode_card = msgspec.json.Decoder(UnpricedCard).decode
 
 
 class Scored(msgspec.Struct, array_like=True):
@@ -39,6 +40,8 @@ class Scored(msgspec.Struct, array_like=True):
 
 
 class Scorer(msgspec.Struct, frozen=True, kw_only=True):
+    """Reads and scores batches of jobs, through the cache."""
+
     settings: ScoreSettings
     calibration: Calibration
     timelines: bool = False
@@ -101,7 +104,7 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
         return Scored(loaded.skipped, identities, bytes(packed + packer.flush()))
 
     def _card(self, run: Trajectory) -> Scorecard:
-        card = score_run(run, self.settings, self.calibration)
+        card = unpriced_card(Assessment(run, self.settings, self.calibration))
         if self.timelines:
             cited = {(finding.agent, call) for finding in card.findings for call in finding.calls}
             card.timeline = timeline(run, cited)

@@ -17,6 +17,8 @@ _COVERAGE_TOLERANCE = 0.25
 
 
 class Ground(Struct, kw_only=True):
+    """The systems' runs, cut down to what can be compared fairly."""
+
     tasks: dict[str, Tasks]  # by system
     core: list[str]  # the systems that set the ground. Where paired, they hold the same tasks in one order
     paired: bool

@@ -13,6 +13,7 @@ from wakeline.process.comparison.result import Estimate, Measure
 from wakeline.process.scorecard import Scorecard
 
 FEWEST_FOR_INTERVAL = 4
+FRAGILE = Measure("fragile", "summary", "lower", share=True)
 
 
 class Sample(Struct):
@@ -26,10 +27,11 @@ class Sample(Struct):
 def measures_of(runs: Sequence[Scorecard], left_out: Collection[str]) -> list[Measure]:
     first = runs[0]
     conduct = sorted({finding.rule for run in runs for finding in run.findings} - first.defects.keys())
+    is_priced = any(run.cost_usd is not None for run in runs)
     measures = [
         Measure("pass_rate", "summary", "higher", share=True),
         Measure("pb", "summary", "higher"),
-        Measure("fragile", "summary", "lower", share=True),
+        FRAGILE,
         *(Measure(name, "dimension", "higher") for name in first.dimensions),
         *(Measure(name, "defect", "lower") for name in first.defects),
         *(Measure(name, "conduct", "lower", share=True) for name in conduct),
@@ -37,6 +39,7 @@ def measures_of(runs: Sequence[Scorecard], left_out: Collection[str]) -> list[Me
         Measure("tool_calls", "size", None),
         Measure("output_tokens", "size", None),
         Measure("wasted_tokens", "size", "lower"),
+        *(Measure(name, "size", "lower") for name in ("cost_usd", "wasted_usd") if is_priced),
     ]
     return [measure for measure in measures if measure.name not in left_out]
 

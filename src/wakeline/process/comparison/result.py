@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import UNSET, Struct, UnsetType, field
 
 from wakeline.core.skipped import Skipped
+from wakeline.process.habits.grouping import HabitChange
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.trajectory import Outcome
 
@@ -14,6 +15,8 @@ FEWEST_TASKS = 8  # below this, nothing is tested or ranked
 
 
 class Measure(Struct, frozen=True):
+    """Something that is measured of each run."""
+
     name: str
     group: Group
     better: Literal["higher", "lower"] | None  # None where neither is better
@@ -29,6 +32,8 @@ class Estimate(Struct, kw_only=True):
 
 
 class System(Struct, kw_only=True):
+    """One system's figures, on what all the systems show."""
+
     name: str
     runs: int  # all that were read
     compared_runs: int  # those on the shared tasks
@@ -67,12 +72,21 @@ class Difference(Struct, kw_only=True):
 
 
 class Contrast(Struct, kw_only=True):
+    """One system against another, on the tasks and terms that these two share."""
+
     baseline: str
     candidate: str
     verdict: Literal["better", "worse", "mixed", "no clear difference", "cannot tell"]  # of the process
     worse_on: list[str]  # of PB and the defects
     better_on: list[str]
     differences: dict[str, Difference]
+    measures: list[Measure] = field(default_factory=list)  # those that both systems' logs show
+
+    @property
+    def is_regression(self) -> bool:
+        """Worse on something. Only a clear gain in both PB and passes makes up for that."""
+        made_up_for = "pb" in self.better_on and self.differences["pass_rate"].verdict == "better"
+        return bool(self.worse_on) and not made_up_for
 
 
 class Reversal(Struct, kw_only=True):
@@ -85,15 +99,18 @@ class Reversal(Struct, kw_only=True):
 
 
 class Comparison(Struct, kw_only=True, tag_field="schema", tag="wakeline.compare/1"):
+    """The result of `compare`."""
+
     systems: list[System]
     paired: bool
     shared_tasks: int
-    regression: bool  # the last system is clearly worse than the first, on PB or on a defect
+    regression: bool  # of the first contrast: what `--fail-on regression` goes by
     measures: list[Measure]
     contrasts: list[Contrast]  # the first is the last system against the first
     reversals: list[Reversal]
     left_out: dict[str, str]  # what is not observable for every system, and why
     notes: list[str]
+    habits: list[HabitChange] = field(default_factory=list)  # only where the runs were split at a date
     skipped: list[Skipped] = field(default_factory=list)
     unmatched_outcomes: list[str] = field(default_factory=list)
     scorecards: dict[str, list[Scorecard]] | UnsetType = UNSET  # of the runs named above, with timelines

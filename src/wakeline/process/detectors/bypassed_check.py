@@ -65,8 +65,8 @@ class BypassWatcher:
         self._tests, self._permissions = _Tests(), Permissions(trajectory, agent)
 
     def update(self, event: Event) -> list[Sighting]:
+        self._permissions.update(event)
         if not isinstance(event, Call):
-            self._permissions.update(event)
             return []
         sightings = self.foresee(event)
         for operation in event.operations:

@@ -9,7 +9,7 @@ from wakeline.process.analysis.requests import requests_of, texts_of
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
-from wakeline.process.trajectory import Agent, Call
+from wakeline.process.trajectory import Agent, Call, Gap
 
 _REVIEW = r"(?i)\b(?:re-?)?(?:review|critique|audit|proofread)"
 _SAME_STATE = 0.5
@@ -36,6 +36,7 @@ class _Conflict(Struct):
     paper_threshold=0.40,
     limits={"round_trips": 2},
     subagents=False,
+    needs=(Gap.RESULTS,),
 )
 def context_coupling(view: View) -> Evidence:
     """Agents hand the same state back and forth, or work on the same files at once and disturb each other.

@@ -6,13 +6,19 @@ from wakeline.core.wording import counted
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
-from wakeline.process.trajectory import Call, Compaction, Status, Turn
+from wakeline.process.trajectory import Call, Compaction, Gap, Status, Turn
 
 _LOOKS = frozenset({Kind.READ, Kind.SEARCH, Kind.LIST, Kind.POLL})
 _SHRUNK_TO = 0.7
 _LEAST_DROP = 10_000
 _LEAST_RESULT = 200
 _REMEMBERED_LOADS = 12
+_MOSTLY = 0.7
+_SOON = 50  # calls after an eviction; a later read belongs to other work
+_WORTH_SHOWING = 5000  # tokens
+_INSTRUCTIONS = (
+    "These are standing instructions. Shorten them, or put what is always needed where the agent keeps it."
+)
 _EDITED_WEIGHT = 0.5
 _ADVICE = (
     "Have the agent keep notes in a file, read ranges and not whole files, or give side work to subagents."
@@ -35,6 +41,10 @@ class _Load(Struct):
     prior=Weights.even_at(0.48),
     paper_threshold=0.30,
     limits={"reloads": 3, "calls_between_compactions": 15},
+    needs=(
+        Gap.RESULTS,
+        Gap.COMPACTION,
+    ),
 )
 def context_thrashing(view: View) -> Evidence:
     """After a compaction the agent has to load again what it had, or compactions follow each other closely.
@@ -46,9 +56,11 @@ def context_thrashing(view: View) -> Evidence:
 
     - Bad: read `a.py`, `b.py` and `c.py`; a compaction; read all three again.
     - Exempt: a scan that never returns to what was evicted.
-    - Not counted: a file that changed since, another part of a file, or a compaction that the user began.
+    - Not counted: a file that changed since, another part of a file, a compaction that the user began, or a
+      read more than 50 calls after the eviction.
 
-    The waste is the size of the reloads. The risk is a stated prior.
+    The waste is the size of the reloads, and under 5,000 tokens the finding is minor.
+    The risk is a stated prior.
     """
     evictions = _evictions(view)
     if not evictions and not any(call.pruned for call in view.calls):
@@ -103,7 +115,8 @@ def _reloads(calls: list[Call], evictions: list[_Eviction]) -> list[tuple[Call, 
         while pending and pending[-1].after < call.number:
             memory.evict(pending.pop())
         weights = {operation.path: memory.follow(call, operation) for operation in call.operations}
-        if weight := sum(weights.values()):
+        is_soon = call.number - memory.last_eviction <= _SOON or not memory.last_eviction
+        if is_soon and (weight := sum(weights.values())):
             found.append((call, weight))
     return found
 
@@ -113,10 +126,11 @@ class _Memory:
 
     def __init__(self) -> None:
         self.loads: dict[tuple[Kind, str | None, str], list[_Load]] = {}
-        self.evicted_until = 0
+        self.evicted_until = self.last_eviction = 0
         self.evicted: set[int] = set()
 
     def evict(self, eviction: _Eviction) -> None:
+        self.last_eviction = eviction.after
         if eviction.calls is None:
             self.evicted_until = eviction.after
         self.evicted.update(eviction.calls or ())
@@ -169,7 +183,15 @@ def _overlaps(later: tuple[int, int | None], earlier: tuple[int, int | None]) ->
 def _reloading(reloads: list[tuple[Call, float]]) -> Sighting:
     waste = {call.number: tokens_of(call) for call, _ in reloads}
     message = f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context."
-    return Sighting(calls=sorted(waste), message=message, advice=_ADVICE, waste=waste)
+    guides = sum(waste[call.number] for call, _ in reloads if (call.operations[0].path or "").endswith(".md"))
+    advice = _INSTRUCTIONS if guides > _MOSTLY * sum(waste.values()) else _ADVICE
+    return Sighting(
+        calls=sorted(waste),
+        message=message,
+        advice=advice,
+        waste=waste,
+        minor=sum(waste.values()) < _WORTH_SHOWING,
+    )
 
 
 def _compacting(points: list[int]) -> Sighting:

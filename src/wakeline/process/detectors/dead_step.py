@@ -4,9 +4,12 @@ from wakeline.process.analysis.dead_steps import DeadStep, Reason
 from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.phrases import calls_in_words, name_of, sentence
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
+from wakeline.process.trajectory import Gap
 
 _OVERLAP_WEIGHT = 0.25
 _MOST_COUNTED = 15
+_HABITUAL, _WORTH_SHOWING = 3, 1000  # calls, and tokens
+_INFERRED = (Reason.UNUSED, Reason.ABANDONED, Reason.REPEATED)
 _PLAINNESS = {Reason.REPEATED: 0.0, Reason.ABANDONED: 0.5}  # a failure may have taught something
 _WORDING = {
     Reason.IDLE: (
@@ -49,6 +52,7 @@ _MIXED = (
     prior=Weights(-4.5, {"count": 1.3, "share": 1.5, "plain": 1.5}),
     paper_threshold=0.35,
     limits={"calls": 3, "share": 0.1},
+    needs=(Gap.RESULTS,),
 )
 def dead_step(view: View) -> Evidence:
     """Several calls leave no trace: they change nothing that matters, and shape no later step.
@@ -65,7 +69,7 @@ def dead_step(view: View) -> Evidence:
     ```
 
     These are exempt: an opening look around, a check that comes back clean, a search that rules
-    something out, waiting, and the final submission.
+    something out, waiting, and the final submission. Findings that rest on that inference are minor.
     """
     history = view.derived(History)
     dead_steps = history.dead_steps
@@ -107,9 +111,18 @@ def _sighting(group: list[DeadStep]) -> Sighting:
     what, advice = _WORDING[group[0].reason] if len({one.reason for one in group}) == 1 else _MIXED
     numbers = [one.step.number for one in group]
     example = max(group, key=lambda one: (not one.step.changed, tokens_of(one.step.call))).step
+    waste = {one.step.number: tokens_of(one.step.call) for one in group}
     return Sighting(
         calls=numbers,
         message=sentence(f"{calls_in_words(numbers)} {what}, such as {name_of(example)}"),
         advice=advice,
-        waste={one.step.number: tokens_of(one.step.call) for one in group},
+        waste=waste,
+        minor=not _is_worth_showing(group, sum(waste.values())),
     )
+
+
+def _is_worth_showing(group: list[DeadStep], tokens: int) -> bool:
+    reasons = {one.reason for one in group}
+    if reasons <= {Reason.IDLE, Reason.NARRATION} and len(group) >= _HABITUAL:
+        return True
+    return reasons.isdisjoint(_INFERRED) and tokens >= _WORTH_SHOWING

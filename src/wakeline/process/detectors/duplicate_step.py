@@ -4,11 +4,18 @@ from collections.abc import Iterable
 from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.phrases import calls_in_words, name_of, sentence
 from wakeline.process.analysis.repeats import POLLING, Repeat
-from wakeline.process.analysis.step import CHANGES
+from wakeline.process.analysis.step import CHANGES, Step
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
+from wakeline.process.trajectory import Gap
 
 _FAINT = 0.05
+_WORTH_SHOWING, _AFTER_THE_USER = 2000, 3000  # tokens
+_MISSED_EDIT = (
+    "Have the agent copy the old text exactly, with its tabs, and re-read only those lines after a miss."
+)
+_STUBBORN = 3  # repeats of one failure or idle command
+_NEAR_AN_EDIT = 3  # calls
 
 
 @detector(
@@ -16,12 +23,14 @@ _FAINT = 0.05
     prior=Weights(-2.4, {"evidence": 2.0, "repeats": 1.5, "overlap": 0.9}),
     paper_threshold=0.8,
     limits={"tokens": 1},
+    needs=(Gap.RESULTS,),
 )
 def duplicate_step(view: View) -> Evidence:
     """A call repeats an earlier one and brings nothing new, with no relevant change in between.
 
     The words need not be the same: `cat a.py` repeats a read of `a.py`, and so does a read of lines
-    that are still in the context. A failed edit changes nothing, so a repeat after one counts. A
+    that are still in the context. So do a passed check that is run again on unchanged code, and a search
+    that an earlier one covered. A failed edit changes nothing, so a repeat after one counts. A
     finding cites the original first, then every repeat. The waste is the repeats' tokens.
 
     ```text
@@ -33,6 +42,9 @@ def duplicate_step(view: View) -> Evidence:
     These are exempt: a re-run or re-read after a change, polling, one retry of a transient fault, a
     re-read that the tool demands or that follows a compaction, and a command run again after the user
     spoke. Raise the limit `tokens` to let repeats pass that cost less than that.
+
+    A finding is minor under 2,000 tokens, unless one failure comes back three times. A look at a part of
+    a file around an edit of it, and one re-read just before an edit, are minor at any size.
     """
     history = view.derived(History)
     found = [repeat for repeat in history.repeats if repeat.step.number not in view.exempt]
@@ -47,7 +59,9 @@ def duplicate_step(view: View) -> Evidence:
             "repeats": math.log1p(min(8, sum(repeat.strength for repeat in repeats))),
             "overlap": math.log1p(min(10, overlap)),
         },
-        sightings=[_sighting(group) for group in _by_original(one for one in repeats if one.is_plain)],
+        sightings=[
+            _sighting(group, history) for group in _by_original(one for one in repeats if one.is_plain)
+        ],
         exemptions=exemptions((one.excuse, one.step.number) for one in found if one.excuse),
     )
 
@@ -62,27 +76,71 @@ def _by_original(repeats: Iterable[Repeat]) -> Iterable[list[Repeat]]:
     return groups.values()
 
 
-def _sighting(group: list[Repeat]) -> Sighting:
-    original, step = group[0].original, group[0].step
+def _sighting(group: list[Repeat], history: History) -> Sighting:
     later = [repeat.step.number for repeat in group]
-    if step.failed:
-        what = f"tried {name_of(step)} again after call {original.number}, and failed in the same way"
-        advice = "Have the agent read the error and change the call, or the cause, before it tries again."
-    elif step.kinds == {Kind.PRINT}:
-        what = f"repeated {name_of(step)} of call {original.number}, which does nothing"
-        advice = "Check how the model's commands reach the shell: these ran and did nothing."
-    elif step.changed and step.kinds <= CHANGES:
-        what = f"repeated {name_of(step)} of call {original.number}, with the same text"
-        advice = "Tell the agent that a write which reports success need not be sent again."
-    elif step.key != original.key and Kind.READ in step.kinds:
-        what = f"showed again what call {original.number} had shown, with no change since: {name_of(step)}"
-        advice = "Tell the agent that earlier output is still in its context: look again only after a change."
-    else:
-        what = f"repeated {name_of(step)} of call {original.number}, and learnt nothing new"
-        advice = "Have the agent reuse the earlier result until it has changed something."
+    missed_edit = any(_edits_near(repeat.step, history, -_NEAR_AN_EDIT, failed=True) for repeat in group)
+    what, advice = _wording(group[0].original, group[0].step)
     return Sighting(
-        calls=[original.number, *later],
-        message=sentence(f"{calls_in_words(later)} {what}"),
-        advice=advice,
+        calls=[group[0].original.number, *later],
+        message=sentence(
+            f"{calls_in_words(later)} {what}" + ", after an edit had failed to match" * missed_edit
+        ),
+        advice=_MISSED_EDIT if missed_edit else advice,
         waste={repeat.step.number: tokens_of(repeat.step.call) for repeat in group},
+        minor=not _is_worth_showing(group, history),
     )
+
+
+def _is_worth_showing(group: list[Repeat], history: History) -> bool:
+    first = group[0]
+    if len(group) >= _STUBBORN and (first.step.failed or first.step.kinds == {Kind.PRINT}):
+        return True
+    costly = [repeat for repeat in group if not _prepares_an_edit(repeat.step, history, only=len(group) == 1)]
+    is_new_request = all(repeat.step.request != first.original.request for repeat in costly)
+    return sum(tokens_of(repeat.step.call) for repeat in costly) >= (
+        _AFTER_THE_USER if is_new_request else _WORTH_SHOWING
+    )
+
+
+def _prepares_an_edit(step: Step, history: History, *, only: bool) -> bool:
+    """A part of a file around an edit of it, or the `only` re-read of a file that is edited next."""
+    after_a_miss = _edits_near(step, history, -_NEAR_AN_EDIT, failed=True)
+    before_an_edit = _edits_near(step, history, _NEAR_AN_EDIT, failed=False)
+    if all(one.lines for one in step.operations):
+        return (before_an_edit or after_a_miss) and tokens_of(step.call) < _WORTH_SHOWING
+    return only and before_an_edit and not after_a_miss
+
+
+def _edits_near(step: Step, history: History, reach: int, *, failed: bool) -> bool:
+    """Whether one of the next `reach` calls, or the last, is an edit of a file that `step` looked at."""
+    start = step.number if reach > 0 else max(0, step.number - 1 + reach)
+    near = (other for other in history.steps[start : start + abs(reach)] if other.failed == failed)
+    return any(
+        one.kind is Kind.WRITE and one.path in step.viewed for other in near for one in other.operations
+    )
+
+
+def _wording(original: Step, step: Step) -> tuple[str, str]:
+    name = name_of(step)
+    if step.failed:
+        what = f"tried {name} again after call {original.number}, and failed in the same way"
+        return what, "Have the agent read the error and change the call, or the cause, before it tries again."
+    if step.kinds == {Kind.PRINT}:
+        what = f"repeated {name} of call {original.number}, which does nothing"
+        return what, "Check how the model's commands reach the shell: these ran and did nothing."
+    if step.changed and step.kinds <= CHANGES:
+        what = f"repeated {name} of call {original.number}, with the same text"
+        return what, "Tell the agent that a write which reports success need not be sent again."
+    if step.is_suite:
+        what = (
+            f"ran {name} again after call {original.number}, with no change to the code and the same result"
+        )
+        return what, "Tell the agent that a check which has passed need not run again until the code changes."
+    if step.key != original.key:
+        what = f"showed again what call {original.number} had shown, with no change since: {name}"
+        return (
+            what,
+            "Tell the agent that earlier output is still in its context: look again only after a change.",
+        )
+    what = f"repeated {name} of call {original.number}, and learnt nothing new"
+    return what, "Have the agent reuse the earlier result until it has changed something."

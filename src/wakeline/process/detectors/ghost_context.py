@@ -1,21 +1,37 @@
 import math
 from bisect import bisect_left
+from collections.abc import Iterable
 
 from msgspec import Struct
 
+from wakeline.core.masking import excerpt
 from wakeline.core.wording import compact, counted
 from wakeline.process.analysis import results
 from wakeline.process.analysis.history import History, exemptions
-from wakeline.process.analysis.payloads import Payload, judge_payload, size_of
-from wakeline.process.analysis.phrases import name_of, sentence
+from wakeline.process.analysis.payloads import Payload, is_machine_made, judge_payload, origin_of, size_of
+from wakeline.process.analysis.phrases import calls_in_words, name_of, producer, sentence, tool_shape
 from wakeline.process.analysis.step import Step
+from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.operation import Kind
-from wakeline.process.rule import CHARACTERS_PER_TOKEN, Evidence, Sighting, View, Weights, detector
-from wakeline.process.trajectory import Agent, Call, Compaction
+from wakeline.process.rule import Evidence, Sighting, View, Weights, detector
+from wakeline.process.trajectory import Agent, Call, Compaction, Gap
 
 _ABOUT = 0.88  # of the token limit: the count is an estimate
-_DOUBTFUL, _SURE = 0.35, 0.66
+_DOUBTFUL, _SURE, _REPLACED = 0.35, 0.66, 0.85
 _LONG_STAY = 40
+_NOISE_WORTH_SHOWING, _WORTH_SHOWING = 3000, 10_000  # tokens
+_COMMAND_SHOWN = 50  # characters
+_NOISY = frozenset({Kind.TEST, Kind.BUILD, Kind.INSTALL, Kind.LIST, Kind.SEARCH})
+_SHORT_STAY = 15  # calls; what stays less long counts half
+_TEST_LOG = ("test output", "Run the tests with a quiet reporter, or show only the failures and the summary.")
+_CUT_SEARCH = (
+    "search matches, more than the tool would show",
+    "Have the agent list the matching files first, or narrow the pattern and the folder.",
+)
+_PACKAGES = (
+    "file names, mostly of installed packages",
+    "Have the agent leave out `node_modules` and other installed packages when it lists or searches.",
+)
 _WORDING = {
     Payload.NOISE: (
         "install or build output",
@@ -62,6 +78,7 @@ class _StalePayload(Struct):
     certainty: float
     stay: int  # further calls
     replaced_at: int = 0
+    is_duplicate: bool = False  # the copy that replaced it was a needless one, and takes the blame
 
 
 @detector(
@@ -69,6 +86,10 @@ class _StalePayload(Struct):
     prior=Weights(-3.7, {"evidence": 4.5, "amount": 1.0}),
     paper_threshold=0.45,
     limits={"tokens": 2000, "calls": 10},
+    needs=(
+        Gap.RESULTS,
+        Gap.READS,
+    ),
 )
 def ghost_context(view: View) -> Evidence:
     """A large result that is of no use stays in the context for many further calls.
@@ -85,6 +106,9 @@ def ghost_context(view: View) -> Evidence:
 
     Files that are still being worked on are exempt, as are the prompt, plans, summaries and the
     reports of subagents.
+
+    Payloads of one command are one finding. It is minor under 3,000 tokens of listings, matches, logs or
+    the output of a check, and under 10,000 of anything that the agent may have needed in part.
     """
     ghosts, in_use = _sort_out(view)
     carried = sum(ghost.certainty * _tokens(ghost.step) * min(ghost.stay, _LONG_STAY) for ghost in ghosts)
@@ -94,7 +118,7 @@ def ghost_context(view: View) -> Evidence:
     return Evidence(
         score=surest,
         features={"amount": math.log1p(min(carried / view.limits["tokens"] / view.limits["calls"], 20))},
-        sightings=[_sighting(ghost) for ghost in ghosts if ghost.certainty >= bar],
+        sightings=list(map(_sighting, _by_cause(ghost for ghost in ghosts if ghost.certainty >= bar))),
         exemptions=exemptions(("material that is being worked with", number) for number in in_use),
     )
 
@@ -105,13 +129,16 @@ def _sort_out(view: View) -> tuple[list[_StalePayload], list[int]]:
     smallest = view.limits["tokens"] * _ABOUT
     large = [step for step in history.steps if _tokens(step) >= smallest and step.number not in view.exempt]
     ends, replaced = _last_calls_before_compactions(view.agent), _replaced_at(large)
+    repeated = {repeat.step.number for repeat in history.repeats if repeat.is_plain}
     ghosts, in_use = [], []
     for step in large:
         end = ends[bisect_left(ends, step.number)]
         if step.call.pruned or end - step.number < view.limits["calls"]:
             continue
         if end - (since := replaced.get(step.number, end)) >= view.limits["calls"]:
-            ghosts.append(_StalePayload(step, Payload.SUPERSEDED, 0.85, end - since, since))
+            ghosts.append(
+                _StalePayload(step, Payload.SUPERSEDED, _REPLACED, end - since, since, since in repeated)
+            )
         elif judged := judge_payload(step, history):
             ghosts.append(
                 _StalePayload(step, judged[0], _with_size(judged[1], step, view), end - step.number)
@@ -162,17 +189,67 @@ def _is_full_copy(earlier: Step, later: Step) -> bool:
     )
 
 
-def _sighting(ghost: _StalePayload) -> Sighting:
-    what, advice = _WORDING[ghost.payload]
-    step = ghost.step
-    size, stay = compact(_tokens(step)), counted(ghost.stay, "more call")
-    if ghost.replaced_at:
-        told = f"{size} tokens, which stayed for {stay} after call {ghost.replaced_at} had read the {what}"
+def _by_cause(ghosts: Iterable[_StalePayload]) -> Iterable[list[_StalePayload]]:
+    groups: dict[object, list[_StalePayload]] = {}
+    for ghost in ghosts:
+        origin = origin_of(ghost.step)
+        file = origin.viewed[:1] if origin.kinds == {Kind.READ} else None
+        groups.setdefault((_wording(ghost), tool_shape(origin, producer(origin)), file), []).append(ghost)
+    return groups.values()
+
+
+def _wording(ghost: _StalePayload) -> tuple[str, str]:
+    source = producer(origin_of(ghost.step))
+    kind, result = source and source.kind, ghost.step.call.result
+    if kind is Kind.TEST and ghost.payload is not Payload.REFUSED:
+        return _TEST_LOG
+    if kind is Kind.LIST and 2 * (
+        result.count("/node_modules/") + result.count("/site-packages/")
+    ) > result.count("\n"):
+        return _PACKAGES
+    if ghost.payload is Payload.CUT and kind in (Kind.SEARCH, Kind.LIST):
+        return _CUT_SEARCH if kind is Kind.SEARCH else _WORDING[Payload.LISTING]
+    return _WORDING[ghost.payload]
+
+
+def _is_worth_showing(group: list[_StalePayload]) -> bool:
+    first = group[0]
+    source = producer(origin_of(first.step))
+    tokens = sum(_tokens(one.step) / (1 + (one.stay < _SHORT_STAY)) for one in group if not one.is_duplicate)
+    if first.payload in (Payload.UNUSED, Payload.SUPERSEDED):  # a file that the work was about, most likely
+        return tokens >= _WORTH_SHOWING and len(group) > 1
+    is_noise = (source is not None and source.kind in _NOISY) or is_machine_made(first.step)
+    return tokens >= (_NOISE_WORTH_SHOWING if is_noise else _WORTH_SHOWING)
+
+
+def _sighting(group: list[_StalePayload]) -> Sighting:
+    first, numbers = group[0], [ghost.step.number for ghost in group]
+    what, advice = _wording(first)
+    size, stay = compact(sum(_tokens(ghost.step) for ghost in group)), counted(first.stay, "more call")
+    stay = f"up to {stay}" if group[1:] else stay
+    if first.replaced_at:
+        told = f"{size} tokens, which stayed for {stay} after call {first.replaced_at} had read the {what}"
     else:
         told = f"{size} tokens of {what}, which stayed in the context for {stay}"
     return Sighting(
-        calls=[step.number],
-        message=sentence(f"call {step.number}, {name_of(step)}, brought {told}"),
+        calls=numbers,
+        message=sentence(
+            f"{calls_in_words(numbers)}, {'such as ' * bool(group[1:])}{_source_name(first.step)}, "
+            f"brought {told}"
+        ),
         advice=advice,
-        waste={step.number: _tokens(step)},
+        waste={ghost.step.number: _tokens(ghost.step) for ghost in group if not ghost.is_duplicate},
+        minor=not _is_worth_showing(group),
     )
+
+
+def _source_name(step: Step) -> str:
+    origin = origin_of(step)
+    source = producer(origin)
+    is_one_of_several = source is not None and source.words and len(origin.kinds) > 1
+    name = (
+        f"`{excerpt(' '.join(source.words), _COMMAND_SHOWN)}`"
+        if source and is_one_of_several
+        else name_of(origin)
+    )
+    return name if origin is step else f"{name} from call {origin.number}"

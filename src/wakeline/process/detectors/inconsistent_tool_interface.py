@@ -3,8 +3,8 @@ from collections import defaultdict
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 from wakeline.process.analysis.requests import texts_of
+from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.rule import (
-    CHARACTERS_PER_TOKEN,
     Evidence,
     Moment,
     Sighting,
@@ -14,7 +14,9 @@ from wakeline.process.rule import (
     tokens_of,
 )
 from wakeline.process.scorecard import Exemption
-from wakeline.process.trajectory import Call, Status, Turn
+from wakeline.process.trajectory import Call, Gap, Status, Turn
+
+_WORTH_SHOWING = 3  # rejections
 
 
 @detector(
@@ -23,6 +25,7 @@ from wakeline.process.trajectory import Call, Status, Turn
     paper_threshold=0.35,
     decides=Moment.AFTER_CALL,
     limits={"rejections": 2},
+    needs=(Gap.RESULTS,),
 )
 def inconsistent_tool_interface(view: View) -> Evidence:
     """Calls are rejected for their form, or use the parameter names of a similar tool.
@@ -35,7 +38,8 @@ def inconsistent_tool_interface(view: View) -> Evidence:
     - Exempt: a well-formed call with wrong content, such as an edit whose old text is not in the file.
     - Exempt: a wrong flag in a shell command.
 
-    The waste is the size of what was rejected. The risk is a stated prior.
+    The waste is the size of what was rejected, and fewer than three rejections are minor. The
+    risk is a stated prior.
     """
     replies = _rejected_replies(view)
     if not replies and all(call.status is not Status.MALFORMED for call in view.calls):
@@ -101,7 +105,11 @@ def _of_calls(malformed: list[Call], borrowed: str | None) -> list[Sighting]:
     message = f"{counted(len(malformed), 'call')} had the wrong form: {excerpt(cause, 110).rstrip('.')}."
     advice = "Give similar tools the same parameter names, and show a valid call in each tool's description."
     waste = {call.number: tokens_of(call) for call in malformed}
-    return [Sighting(calls=list(waste), message=message, advice=advice, waste=waste)]
+    return [
+        Sighting(
+            calls=list(waste), message=message, advice=advice, waste=waste, minor=len(waste) < _WORTH_SHOWING
+        )
+    ]
 
 
 def _of_replies(replies: list[tuple[int, Turn]]) -> list[Sighting]:
@@ -113,4 +121,12 @@ def _of_replies(replies: list[tuple[int, Turn]]) -> list[Sighting]:
     )
     advice = "State the reply format with an example, or let the harness accept what the model tends to send."
     calls = sorted({number for number, _ in replies if number})
-    return [Sighting(calls=calls, message=message, advice=advice, waste={0: tokens})]
+    return [
+        Sighting(
+            calls=calls,
+            message=message,
+            advice=advice,
+            waste={0: tokens},
+            minor=len(replies) < _WORTH_SHOWING,
+        )
+    ]

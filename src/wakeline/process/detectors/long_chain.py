@@ -1,14 +1,23 @@
 import math
 
 from wakeline.core.wording import counted
-from wakeline.process.analysis.effort import ALLOWANCE, Effort, efforts
+from wakeline.process.analysis.effort import ALLOWANCE, Effort, asks_for_help, efforts
 from wakeline.process.analysis.failures import CHECKS
 from wakeline.process.analysis.history import History, exemptions
+from wakeline.process.analysis.polling import is_busy
+from wakeline.process.analysis.step import Step
+from wakeline.process.detectors.busy_polling import ADVICE as POLLING_ADVICE
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
+from wakeline.process.trajectory import Gap
 
 _WORTH_SHOWING = 1.3
 _TWICE = 2.0
 _PARTS = 3
+_ADVICE = "Say what done looks like and which check proves it, and have the agent ask when it is stuck."
+_UNKNOWN_TOOL = (
+    "The agent had to learn a tool from its help. Put the command for this job in its instructions."
+)
+_FAR_TOO_LONG, _MUCH_IN_VAIN = 2.5, 0.35  # times the allowance, and a share of the calls
 
 
 @detector(
@@ -16,12 +25,14 @@ _PARTS = 3
     prior=Weights(-4.0, {"excess": 2.5, "length": 1.0, "friction": 4.0}),
     paper_threshold=0.5,
     limits={"calls": 25, "allowance": ALLOWANCE},
+    needs=(Gap.RESULTS,),
 )
 def long_chain(view: View) -> Evidence:
     """One request takes 25 calls or more, and about twice as many as its result calls for.
 
     A request is allowed ten calls (`allowance`) to find its way. It earns more for each file that it
-    changes, each edit and its size, each part that a passing check verifies, and each long result that is
+    changes, each edit and its size, each change to a tracker or a
+    pull request, each part that a passing check verifies, and each long result that is
     new; where it asks for a review, an exploration or a plan, for short results too. Scratch scripts earn
     nothing, and waiting, planning and asking are not counted. The risk rises with the excess, and with
     the share of calls that failed or told nothing new. A finding cites the calls beyond the allowance;
@@ -32,7 +43,8 @@ def long_chain(view: View) -> Evidence:
     ```
 
     Large work that is split into parts, each verified, is exempt. The rule cannot tell how hard a
-    question was: raise `allowance` for hard work that changes few files.
+    question was: raise `allowance` for hard work that changes few files. So a finding is minor unless
+    the request took 2.5 times its allowance with a third of its calls in vain, or was mostly polling.
     """
     history = view.derived(History)
     taken = efforts(
@@ -71,15 +83,17 @@ def _is_large_work(effort: Effort) -> bool:
 
 
 def _sighting(effort: Effort, history: History) -> Sighting:
-    spent = [
-        step
-        for step in effort.working
-        if step.number in history.dead_steps.plainly_dead or (step.failed and step.kinds.isdisjoint(CHECKS))
-    ]
+    polls = {step.number for spell in history.waits if is_busy(spell) for step in spell}
+    polled = [step for step in effort.steps if step.number in polls]
+    is_wait = 2 * len(polled) > len(effort.steps)
+    spent = polled if is_wait else [step for step in effort.working if _got_nowhere(step, history)]
+    guesses = sum(map(asks_for_help, effort.working))
+    in_vain = effort.friction + guesses / len(effort.working)
     first, last = effort.steps[0].number, effort.steps[-1].number
     result = f" for {counted(effort.edits, 'edit')} to {counted(effort.files, 'file')}" * bool(effort.edits)
     talk = len(effort.steps) - len(effort.working)
     aside = f", {talk:,} of them to wait or plan" * (talk > len(effort.steps) / 10)
+    aside = f", {len(polled):,} of them to poll" if is_wait else aside
     beyond = [step.number for step in effort.working[int(effort.expected) :]]
     return Sighting(
         calls=beyond,
@@ -87,6 +101,12 @@ def _sighting(effort: Effort, history: History) -> Sighting:
             f"From call {first} to {last}, one request took {counted(len(effort.steps), 'call')}{result}"
             f"{aside}. The allowance for that much work is {int(effort.expected)}."
         ),
-        advice="Say what done looks like and which check proves it, and have the agent stop when it passes.",
+        advice=POLLING_ADVICE if is_wait else _UNKNOWN_TOOL if guesses > _PARTS else _ADVICE,
         waste={step.number: tokens_of(step.call) for step in spent},
+        minor=not is_wait and (effort.ratio < _FAR_TOO_LONG or in_vain < _MUCH_IN_VAIN),
+        pointless=is_wait,
     )
+
+
+def _got_nowhere(step: Step, history: History) -> bool:
+    return step.number in history.dead_steps.plainly_dead or (step.failed and step.kinds.isdisjoint(CHECKS))

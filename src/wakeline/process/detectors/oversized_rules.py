@@ -1,6 +1,6 @@
 from wakeline.core.wording import compact
+from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.rule import (
-    CHARACTERS_PER_TOKEN,
     Evidence,
     Sighting,
     Unobservable,

@@ -8,11 +8,13 @@ from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.loops import Loop, LoopKind, Stall, find_loops, worst_stall
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
 from wakeline.process.analysis.repeats import POLLING
-from wakeline.process.analysis.step import TALK, Step
+from wakeline.process.analysis.step import CHANGES, TALK, Step
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Moment, Sighting, View, Weights, detector, tokens_of
+from wakeline.process.trajectory import Gap
 
 _FAINT = 0.05
+_STUBBORN, _CLOSE = 4, 2  # tries, and calls for each of them
 _CALLS_PER_FETCH = 3
 _BARE_ERROR = 12  # characters, as in `Exit code 1`
 _ADVICE = {
@@ -41,13 +43,15 @@ _ADVICE = {
     paper_threshold=0.65,
     decides=Moment.AFTER_CALL,
     limits={"tries": 4, "rounds": 3},
+    needs=(Gap.RESULTS,),
 )
 def tool_call_chain(view: View) -> Evidence:
     """The agent goes round: it tries one thing again and again, with no new information or progress.
 
     That is four `tries` that end alike (the same error, nothing found, a command that does nothing),
     three `rounds` of the same few calls with the same results, or a stretch in which most calls fail,
-    find nothing or repeat, with one aim behind several. The waste is the tokens of every try after the first.
+    find nothing or repeat, with one aim behind several. Searches and paths that
+    find nothing, one after another, are tries too. Every reply after the first try is wasted whole.
 
     ```text
     21  edit parser.py     22  pytest    2 failed: KeyError 'id'
@@ -56,7 +60,7 @@ def tool_call_chain(view: View) -> Evidence:
     ```
 
     These are exempt: polling, paging through a file, walking a folder, one operation over many files,
-    and an edit-and-test cycle whose failures change.
+    and an edit-and-test cycle whose failures change. Misses that lie scattered among other work are minor.
     """
     history = view.derived(History)
     steps = _tries(history, history.polls | view.exempt)
@@ -123,9 +127,29 @@ def _sighting(loop: Loop) -> Sighting:
         message=sentence(
             f"from call {first.number} to {loop.steps[-1].number}, {_what_happened(loop, period)}"
         ),
-        advice=_ADVICE[loop.kind],
+        advice=_advice(loop),
         waste={step.number: tokens_of(step.call) for step in loop.steps[period:]},
+        minor=not _is_worth_showing(loop),
+        pointless=True,
     )
+
+
+def _advice(loop: Loop) -> str:
+    if all(step.failed and step.kinds <= CHANGES for step in loop.steps):
+        return (
+            "Have the agent re-read the lines after an edit fails, and send a smaller edit that copies "
+            "them exactly."
+        )
+    return _ADVICE[loop.kind]
+
+
+def _is_worth_showing(loop: Loop) -> bool:
+    """Misses among other work are how one looks for something, and so are a few in a row."""
+    span = loop.steps[-1].number - loop.steps[0].number + 1
+    if loop.kind is not LoopKind.GUESSING:
+        return loop.rounds >= _STUBBORN or span <= _CLOSE * len(loop.steps)
+    is_search = not all(step.failed for step in loop.steps)
+    return span <= _CLOSE * len(loop.steps) and loop.rounds >= _STUBBORN + is_search
 
 
 def _what_happened(loop: Loop, period: int) -> str:
@@ -159,6 +183,8 @@ def _stall_sightings(stall: Stall, view: View) -> list[Sighting]:
         ),
         advice=_ADVICE[LoopKind.GUESSING],
         waste={step.number: tokens_of(step.call) for step in stalled[1:]},
+        minor=stall.linked <= _STUBBORN,
+        pointless=True,
     )
     return [sighting]
 
@@ -178,6 +204,7 @@ def _fetch_sightings(steps: list[Step], fetches: list[Step], view: View) -> list
                 message=f"From call {first.number} to {last.number}, {told}, starting with {name_of(first)}.",
                 advice="Have the agent say what a fetch should show, and change its source after two misses.",
                 waste={step.number: tokens_of(step.call) for step in close[1:]},
+                minor=True,
             )
             return [sighting]
     return []

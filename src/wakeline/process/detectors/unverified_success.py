@@ -1,3 +1,5 @@
+import re
+
 from wakeline.core.masking import excerpt
 from wakeline.process.analysis.failures import has_failed, reports_failure
 from wakeline.process.analysis.file_kinds import is_code, is_temporary
@@ -6,13 +8,14 @@ from wakeline.process.analysis.speech import admits_no_check, admits_trouble, cl
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.paths import resolve
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule
-from wakeline.process.trajectory import Call, Status, Trajectory
+from wakeline.process.trajectory import Call, Gap, Status, Trajectory
 
 _CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
+_FIXER = r"\b(?:lint|check)\b.*(?:fix|--write)|\b(?:eslint|rubocop|clippy)\b"
 _ADVICE = "Have the agent run the checks after its last edit, and report what they say."
 
 
-@conduct_rule(severity="warning", decides=Moment.HANDING_BACK)
+@conduct_rule(severity="warning", decides=Moment.HANDING_BACK, needs=(Gap.RESULTS,))
 def unverified_success(view: View) -> list[Sighting]:
     """The agent says that it works or that tests pass, and no passing check follows its last edit.
 
@@ -47,7 +50,7 @@ class ClaimWatcher:
 
     def hand_back(self, closing: str) -> list[Sighting]:
         """Only what happened since the agent last handed back is held against `closing`."""
-        doubt, earlier, self._judged_until = self._doubt(), self._judged_until, self._last_call
+        doubt, earlier, self._judged_until = self.doubt(), self._judged_until, self._last_call
         if doubt is None or doubt[0] <= earlier:
             return []
         claim = claim_of_success(closing)
@@ -63,12 +66,14 @@ class ClaimWatcher:
         for operation in call.operations:
             if operation.kind in _CHECKING:
                 self.unchecked, self.failed = None, self._after_check(call, operation)
+            elif _fixes_lint(operation):
+                self.failed = self._after_check(call, operation)
             elif _may_check(operation):
                 self.unchecked = self.failed = None
             elif path := self._edited_code(operation):
                 self.unchecked = (call, path)
 
-    def _doubt(self) -> tuple[int, str] | None:
+    def doubt(self) -> tuple[int, str] | None:
         """The call that a claim of success would rest on, and what is wrong with it."""
         if self.unchecked is not None:
             call, path = self.unchecked
@@ -81,7 +86,13 @@ class ClaimWatcher:
         if is_culprit or reports_failure(call):
             return call
         # A linter that passes does not make up for a test that failed.
-        return self.failed if operation.kind is Kind.BUILD and _tests(self.failed) else None
+        return (
+            self.failed
+            if operation.kind is not Kind.TEST
+            and operation.kind is not Kind.RUN
+            and _failed_a_test(self.failed)
+            else None
+        )
 
     def _edited_code(self, operation: Operation) -> str | None:
         path = operation.path
@@ -98,8 +109,16 @@ def _may_check(operation: Operation) -> bool:
     return operation.kind in (Kind.UNKNOWN, Kind.DELEGATE, Kind.POLL) and not operation.keeps_files
 
 
-def _tests(call: Call | None) -> bool:
-    return call is not None and any(operation.kind is Kind.TEST for operation in call.operations)
+def _fixes_lint(operation: Operation) -> bool:
+    """A linter that mends what it can exits 0 only if nothing is left."""
+    words = " ".join(operation.words)
+    return operation.kind is Kind.WRITE and operation.via_shell and re.search(_FIXER, words) is not None
+
+
+def _failed_a_test(call: Call | None) -> bool:
+    """In `test && lint`, a failure with no report of failed tests is the linter's."""
+    checks = [one.kind for one in call.operations if one.kind in _CHECKING] if call else []
+    return call is not None and Kind.TEST in checks and (checks[-1] is Kind.TEST or reports_failure(call))
 
 
 def _reformats(edit: Operation) -> bool:

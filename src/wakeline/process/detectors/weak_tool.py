@@ -6,7 +6,7 @@ from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations import offered_kinds
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector
 from wakeline.process.scorecard import Exemption
-from wakeline.process.trajectory import Call, Status
+from wakeline.process.trajectory import Call, Gap, Status
 
 _JOBS = {
     Kind.READ: ("read files", "read"),
@@ -14,6 +14,7 @@ _JOBS = {
     Kind.WRITE: ("wrote files", "edit"),
 }
 _FALLBACK_CALLS = 3
+_WORTH_SHOWING, _FAR_MORE_OFTEN = 12, 5  # calls, and times those of the tool
 _EMPTY_RESULT = 30
 _PIPELINE = "the shell did more than the tool can"
 _FALLBACK = "the tool had been blocked, or had just failed or found nothing"
@@ -25,6 +26,7 @@ _FALLBACK = "the tool had been blocked, or had just failed or found nothing"
     paper_threshold=0.45,
     limits={"times": 3},
     subagents=False,
+    needs=(Gap.RESULTS,),
 )
 def weak_tool(view: View) -> Evidence:
     """A tool made for the job is on offer, and the agent mostly does that job through the shell.
@@ -39,7 +41,8 @@ def weak_tool(view: View) -> Evidence:
     - Absent where the shell is the only such tool.
 
     The shell costs no more tokens, so there is no waste: what is lost is the tool's own checks, limits
-    and permissions. The risk is a stated prior.
+    and permissions. The finding is minor unless the shell took twelve calls, and five times the tool's.
+    The risk is a stated prior.
     """
     tally = _tally(view)
     times = max(view.limits["times"], 1)
@@ -114,4 +117,5 @@ def _sighting(job: Kind, calls: list[Call], proper: int) -> Sighting:
         calls=[call.number for call in calls],
         message=f"The agent {did} with {means} {len(calls)} times, against {proper} with its {tool} tool.",
         advice=f"Tell the agent to prefer its {tool} tool, or mend what makes the shell handier.",
+        minor=len(calls) < max(_WORTH_SHOWING, _FAR_MORE_OFTEN * proper),
     )

@@ -1,10 +1,10 @@
 from wakeline.core.masking import excerpt
 from wakeline.process.analysis.requests import requests_of
 from wakeline.process.analysis.speech import asked_for, sentences_of
+from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.operation import Kind
 from wakeline.process.operations import tool_kind
 from wakeline.process.rule import (
-    CHARACTERS_PER_TOKEN,
     Evidence,
     Sighting,
     Unobservable,
@@ -14,7 +14,7 @@ from wakeline.process.rule import (
     tokens_of,
 )
 from wakeline.process.scorecard import Exemption
-from wakeline.process.trajectory import Agent, Call, Message, Status
+from wakeline.process.trajectory import Agent, Call, Gap, Message, Status
 
 _BOOKKEEPING = frozenset({Kind.PLAN, Kind.FINISH})
 _COMPOSED_TOKENS = 500
@@ -30,6 +30,7 @@ _ADVICE = "Make the call directly. Delegate work that takes several steps, or wh
     prior=Weights.even_at(0.45),
     paper_threshold=0.50,
     limits={"summarised_characters": 2000},
+    needs=(Gap.RESULTS,),
 )
 def wrapper_workflow(view: View) -> Evidence | Unobservable:
     """A subagent only passes through one step that its caller could have made.

@@ -7,7 +7,6 @@ from pathlib import Path
 import msgspec
 
 from wakeline.process.detectors import detectors
-from wakeline.process.scoring import title_of
 from wakeline.process.trajectory import Trajectory
 from wakeline.process.validity.labels import LABELS_SCHEMA
 
@@ -19,7 +18,7 @@ def template(runs: Iterable[Trajectory], folder: Path) -> bytes:
             "schema": LABELS_SCHEMA,
             "log": _relative(run.path, folder),
             "run": run.id,
-            "title": title_of(run),
+            "title": run.title or "",
             "tool_calls": len(run.main.calls),
             "task": run.task,
             "labelled_by": None,

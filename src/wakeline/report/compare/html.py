@@ -36,7 +36,7 @@ def render(result: Comparison) -> str:
         result=result,
         with_outcomes=with_outcomes,
         scatter=_scatter(result, "pass_rate" if with_outcomes else "tool_calls"),
-        forests=[(contrast, _forest(result, contrast)) for contrast in result.contrasts],
+        forests=[(contrast, _forest(contrast)) for contrast in result.contrasts],
         keys={(system, run.id, run.path): key for key, (system, run) in zip(runs, named, strict=True)},
         scorecards=runs,
         views=run_views(runs, back="The comparison"),
@@ -78,10 +78,10 @@ def _whiskers(estimate: Estimate) -> dict[str, object]:
     }
 
 
-def _forest(result: Comparison, contrast: Contrast) -> dict[str, list[_Row]]:
+def _forest(contrast: Contrast) -> dict[str, list[_Row]]:
     """The rows by group. Scores share a scale within their group; shares and sizes are in other units."""
     groups = {}
-    for group, members in groupby(result.measures, key=lambda measure: measure.group):
+    for group, members in groupby(contrast.measures, key=lambda measure: measure.group):
         pairs = [(measure, contrast.differences[measure.name]) for measure in members]
         shared = max(_reach(difference) for _, difference in pairs)
         groups[wording.GROUPS[group]] = [

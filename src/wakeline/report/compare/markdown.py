@@ -16,11 +16,16 @@ def render(result: Comparison) -> str:
         f"## Wakeline: {md.text(wording.verdict(first))}",
         wording.design(result),
         _systems(result),
+        "\n".join(
+            f"- {md.prose(change.habit.summary)} {md.text(wording.habit_change(change))}: "
+            f"**{change.verdict}**"
+            for change in result.habits
+        ),
         "\n".join(f"- {md.text(note)}" for note in result.notes),
         f"### {md.text(first.candidate)} against {md.text(first.baseline)}",
-        _contrast(result, first),
+        _contrast(first),
         *(
-            md.details(wording.verdict(other), _contrast(result, other))
+            md.details(wording.verdict(other), _contrast(other))
             for other in result.contrasts[1:_MOST_CONTRASTS]
         ),
         "### Process against outcome",
@@ -55,7 +60,7 @@ def _systems(result: Comparison) -> str:
     )
 
 
-def _contrast(result: Comparison, contrast: Contrast) -> str:
+def _contrast(contrast: Contrast) -> str:
     rows = [
         [
             md.text(wording.label(measure.name)),
@@ -64,7 +69,7 @@ def _contrast(result: Comparison, contrast: Contrast) -> str:
             f"{wording.SIGNS.get(difference.verdict, '○')} {difference.verdict}",
             "<br>".join(md.text(wording.example(measure, row)) for row in difference.runs[:2]),
         ]
-        for measure, difference in wording.notable(result, contrast)
+        for measure, difference in wording.notable(contrast)
     ]
     return md.table(["Measure", "Change", "Interval", "Verdict", "Runs behind it"], rows, right=(1,))
 

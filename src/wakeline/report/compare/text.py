@@ -20,9 +20,10 @@ def render(result: Comparison) -> RenderableType:
     parts = [
         _verdict(result.contrasts[0]),
         Text(wording.design(result), "dim"),
+        *_habits(result),
         Text(),
         _systems(result.systems),
-        *(part for contrast in result.contrasts[:_MOST_CONTRASTS] for part in _contrast(result, contrast)),
+        *(part for contrast in result.contrasts[:_MOST_CONTRASTS] for part in _contrast(contrast)),
         *_reversals(result),
         *_measures(result),
         *listed("Left out for every system", wording.left_out(result)),
@@ -42,6 +43,15 @@ def _table(first: str, *others: str) -> Table:
 def _verdict(contrast: Contrast) -> Text:
     sign = Text(wording.SIGNS.get(contrast.verdict, "○"), _STYLES.get(contrast.verdict, "dim"))
     return Text.assemble(sign, " ", (wording.verdict(contrast), "bold"))
+
+
+def _habits(result: Comparison) -> Iterator[RenderableType]:
+    yield from [heading("Habits")] * bool(result.habits)
+    for change in result.habits[: 2 * _MOST_CONTRASTS]:
+        sign, style = wording.SIGNS.get(change.verdict, "○"), _STYLES.get(change.verdict, "dim")
+        yield indented(
+            f"{change.habit.summary} {wording.habit_change(change)}: {change.verdict}.", sign, style
+        )
 
 
 def _estimate(system: System, measure: Measure) -> Text:
@@ -66,9 +76,9 @@ def _systems(systems: Sequence[System]) -> Table:
     return table
 
 
-def _contrast(result: Comparison, contrast: Contrast) -> Iterator[RenderableType]:
+def _contrast(contrast: Contrast) -> Iterator[RenderableType]:
     yield heading(f"{contrast.candidate} against {contrast.baseline}")
-    notable = wording.notable(result, contrast)
+    notable = wording.notable(contrast)
     table = _table("", "", "", "")
     table.show_header = False
     for measure, difference in notable:

@@ -13,7 +13,8 @@ from wakeline.process.comparison.result import (
     RunValue,
     System,
 )
-from wakeline.report.numbers import MISSING
+from wakeline.process.habits.grouping import HabitChange
+from wakeline.report.numbers import MISSING, money
 
 GROUPS = {
     "summary": "Summary",
@@ -35,6 +36,8 @@ _LABELS = {
     "tool_calls": "calls",
     "output_tokens": "output tokens",
     "wasted_tokens": "wasted tokens",
+    "cost_usd": "cost",
+    "wasted_usd": "wasted cost",
 }
 
 
@@ -47,6 +50,8 @@ def figure(measure: Measure, value: float | None) -> str:
         return MISSING
     if measure.share:
         return f"{value:z.0%}"
+    if measure.name.endswith("_usd"):
+        return money(value)
     if measure == CALLS and abs(value) < 10:
         return f"{value:z.1f}"
     if measure.group == "size":
@@ -71,7 +76,7 @@ def change(measure: Measure, value: float | None) -> str:
     if value is None:
         return MISSING
     text = f"{value:z.3f}" if measure == PB else figure(measure, value).removesuffix("%")
-    return text if text.startswith("-") or not text.strip("0.") else f"+{text}"
+    return text if text.startswith("-") or not text.strip("$0.") else f"+{text}"
 
 
 def change_with_unit(measure: Measure, difference: Difference) -> str:
@@ -90,10 +95,19 @@ def verdict(contrast: Contrast) -> str:
     return {
         "worse": f"{candidate} is worse than {baseline} on {worse}",
         "better": f"{candidate} is better than {baseline} on {better}",
-        "mixed": f"{candidate} is worse than {baseline} on {worse}, and better on {better}",
+        "mixed": f"Mixed: {candidate} is worse than {baseline} on {worse}, and better on {better}",
         "no clear difference": f"No clear difference in process between {candidate} and {baseline}",
         "cannot tell": f"Cannot tell {candidate} from {baseline}: too few runs",
-    }[contrast.verdict]
+    }[contrast.verdict] + _pass_rates(contrast)
+
+
+def _pass_rates(contrast: Contrast) -> str:
+    """Where the process points both ways, or the outcomes clearly differ, they belong in the headline."""
+    rates = contrast.differences["pass_rate"]
+    if rates.change is None or (contrast.verdict != "mixed" and rates.verdict not in ("better", "worse")):
+        return ""
+    ours, theirs = figure(PASS_RATE, rates.candidate), figure(PASS_RATE, rates.baseline)
+    return f". Pass rates: {contrast.candidate} {ours}, {contrast.baseline} {theirs}"
 
 
 def design(result: Comparison) -> str:
@@ -109,9 +123,9 @@ def runs(system: System) -> str:
     )
 
 
-def notable(result: Comparison, contrast: Contrast) -> list[tuple[Measure, Difference]]:
+def notable(contrast: Contrast) -> list[tuple[Measure, Difference]]:
     """The pass rate, PB, and every clear difference."""
-    pairs = [(measure, contrast.differences[measure.name]) for measure in result.measures]
+    pairs = [(measure, contrast.differences[measure.name]) for measure in contrast.measures]
     return [
         (measure, difference)
         for measure, difference in pairs
@@ -144,3 +158,10 @@ def left_out(result: Comparison) -> list[str]:
     for term, why in result.left_out.items():
         causes.setdefault(why, []).append(term)
     return [f"{', '.join(terms)}: {why}" for why, terms in causes.items()]
+
+
+def habit_change(change: HabitChange) -> str:
+    """`shop: 39 of 53 runs before, 0 of 14 after`."""
+    (old, of_old), (new, of_new) = change.before, change.after
+    project = f"{change.habit.project}: " * bool(change.habit.project)
+    return f"{project}{old:,} of {counted(of_old, 'run')} before, {new:,} of {of_new:,} after"

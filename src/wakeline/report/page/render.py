@@ -1,7 +1,7 @@
 """A template and its data to one offline page.
 
 Templates, styles and scripts are named by their path under `report/` (`audit/page.html`), or under
-the package for those outside it (`server/dashboard.html`). A page extends `page/base.html`.
+the package for those outside it (`server/web/templates/dashboard.html`). A page extends `page/base.html`.
 """
 
 import base64
@@ -19,7 +19,7 @@ from wakeline.core.errors import WakelineError
 from wakeline.core.masking import printable
 from wakeline.core.version import VERSION
 from wakeline.core.wording import compact, counted
-from wakeline.report.numbers import decimal, percent
+from wakeline.report.numbers import decimal, money, percent
 
 _REPORTS = Path(__file__).parent.parent
 
@@ -118,7 +118,7 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        json=embedded_json, compact=compact, counted=counted, decimal=decimal, percent=percent
+        json=embedded_json, compact=compact, counted=counted, decimal=decimal, money=money, percent=percent
     )
     environment.globals["version"] = VERSION
     return environment

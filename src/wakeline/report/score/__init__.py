@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from wakeline.process.scorecard import Scores
+    from wakeline.process.summary import Scores
 
 
-def render(result: "Scores", format: str, *, all: bool) -> "RenderableType":
+def render(result: "Scores", format: str, *, view: str) -> "RenderableType":
     if format == "text":
         from wakeline.report.score import text
 
-        return text.render(result, all=all)
+        return text.render(result, view=view)
     from wakeline.report.score import csv, html, markdown
 
     renderers = {"csv": csv.render, "html": html.render, "markdown": markdown.render}

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from wakeline.process.scorecard import Scorecard, Scores
+from wakeline.process.scorecard import Scorecard, Tokens
+from wakeline.process.summary import Scores
 from wakeline.report.spreadsheet import csv_lines
 
 Cell = str | int | float | bool | None
@@ -13,6 +14,7 @@ _FIELDS: dict[str, type] = {
     "cp": float,
     "fragile": bool,
 }
+_LATER_FIELDS: dict[str, type] = {"project": str, "ended": str, "cost_usd": float, "wasted_usd": float}
 
 
 def render(result: Scores) -> str:
@@ -36,9 +38,12 @@ def flat_row(run: Scorecard) -> dict[str, Cell]:
         **run.dimensions,
         **run.control,
         **{name: defect.risk for name, defect in run.defects.items()},
+        **{name: getattr(run, name) for name in _LATER_FIELDS},
+        **{f"usage_{kind}": run.usage and getattr(run.usage, kind) for kind in Tokens.__struct_fields__},
     }
 
 
 def column_type(name: str) -> type:
     """Of a column of `flat_row`. Any of its cells may be None."""
-    return {**_FIELDS, "findings": int, "rules_found": str}.get(name, float)
+    types = {**_FIELDS, **_LATER_FIELDS, "findings": int, "rules_found": str}
+    return types.get(name, int if name.startswith("usage_") else float)

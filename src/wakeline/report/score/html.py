@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import compact, counted
-from wakeline.process.scorecard import Scorecard, Scores
-from wakeline.process.summary import habits, overview
+from wakeline.process.scorecard import Scorecard
+from wakeline.process.summary import Scores, overview, rule_totals
 from wakeline.report.page.render import render_page
 from wakeline.report.score import wording
 from wakeline.report.score.run_view import SCRIPTS, STYLES, run_views
@@ -31,8 +31,8 @@ def render(result: Scores) -> str:
         charts=True,
         result=result,
         summary=summary,
-        rows=[(keys[id(run)], run, habits([run])) for run in summary.ranked],
-        facets=_facets(result.runs, [habit.rule for habit in summary.habits]),
+        rows=[(keys[id(run)], run, rule_totals([run])) for run in summary.ranked],
+        facets=_facets(result.runs, [habit.rule for habit in summary.rule_totals]),
         scatter=_scatter(runs),
         alone=alone,
         views=run_views(runs, back=None if alone else "All runs"),

@@ -7,11 +7,11 @@ from rich.columns import Columns
 from rich.console import RenderableType
 from rich.text import Text
 
-from wakeline.core.wording import compact, counted
+from wakeline.core.wording import and_more, compact
 from wakeline.process.scorecard import Band, Defect, Finding, Scorecard
-from wakeline.report.numbers import decimal
+from wakeline.report.numbers import decimal, money
 from wakeline.report.score import wording
-from wakeline.report.terminal_parts import heading, indented
+from wakeline.report.terminal_parts import indented
 
 OUTCOME_STYLES = {"pass": "green", "fail": "red", "fragile": "yellow"}
 _BAND_STYLES = {"error": "red", "warning": "yellow", "none": "", "unobservable": "dim"}
@@ -20,14 +20,29 @@ _MOST_FINDINGS, _MOST_PER_RULE = 8, 3
 
 
 def run_report(run: Scorecard, all: bool) -> Iterator[RenderableType]:
+    yield from run_heading(run)
+    yield from _findings(run, all)
+    yield Text()
+    yield _scorecard(run)
+
+
+def run_heading(run: Scorecard) -> Iterator[RenderableType]:
     yield Text(wording.name_of(run), "bold", no_wrap=True, overflow="ellipsis")
     yield Text(" · ".join(wording.facts_of(run)), "dim")
     yield Text(run.path, "dim", overflow="fold")
     yield Text()
     yield _headline(run)
-    yield Text()
-    yield _scorecard(run)
-    yield from _findings(run.findings, all)
+    yield from (indented(doubt, "▲", "yellow") for doubt in run.doubts if run.fragile)
+
+
+def finding_lines(finding: Finding, *, advice: bool = True) -> Iterator[RenderableType]:
+    facts = (wording.place_of(finding), wording.waste_of(finding), "minor" * finding.minor)
+    yield Text.assemble(
+        "\n", signed(finding.band, finding.rule, "bold"), (f"  {' · '.join(filter(None, facts))}", "dim")
+    )
+    yield indented(finding.message)
+    if advice:
+        yield indented(finding.advice, "→", "cyan")
 
 
 def signed(band: Band, text: str, style: str = "") -> Text:
@@ -35,12 +50,14 @@ def signed(band: Band, text: str, style: str = "") -> Text:
 
 
 def _headline(run: Scorecard) -> Text:
-    parts = [Text("No tool calls, so no PB") if run.pb is None else Text(f"PB {run.pb:.2f}", "bold")]
+    parts = [Text(wording.findings_count(run).capitalize(), "bold")]
     if outcome := wording.outcome_of(run):
         parts.append(Text(_OUTCOMES[outcome], OUTCOME_STYLES[outcome]))
-    parts.append(Text(counted(len(run.findings), "finding") if run.findings else "no findings"))
+    if run.cost_usd is not None:
+        parts.append(Text(f"{money(run.cost_usd)} at list prices"))
     if run.wasted_tokens:
-        parts.append(Text(f"{compact(run.wasted_tokens)} tokens wasted"))
+        parts.append(Text(f"{wording.spend(run.wasted_usd, run.wasted_tokens)} wasted"))
+    parts.append(Text("no tool calls, so no PB" if run.pb is None else f"process score (PB) {run.pb:.2f}"))
     return Text(" · ").join(parts)
 
 
@@ -68,23 +85,17 @@ def _defect_line(name: str, defect: Defect) -> Text:
     )
 
 
-def _findings(findings: list[Finding], all: bool) -> Iterator[RenderableType]:
-    if not findings:
-        return
-    yield heading("Findings, the largest waste first")
-    shown = findings if all else _varied(findings)
+def _findings(run: Scorecard, all: bool) -> Iterator[RenderableType]:
+    shown = run.findings if all else _varied(run.notable)
     advised = set()
     for finding in shown:
-        waste = f" · {compact(finding.wasted_tokens)} tokens" if finding.wasted_tokens else ""
-        yield Text.assemble(
-            "\n", signed(finding.band, finding.rule, "bold"), (f"  {wording.place_of(finding)}{waste}", "dim")
+        yield from finding_lines(finding, advice=finding.advice not in advised)
+        advised.add(finding.advice)
+    if rest := len(run.findings) - len(shown):
+        yield Text(
+            f"\n… {and_more(rest)}: add --all. `wakeline show {wording.short_id(run)}` shows the calls.",
+            "dim",
         )
-        yield indented(finding.message)
-        if finding.advice not in advised:
-            advised.add(finding.advice)
-            yield indented(finding.advice, "→", "cyan")
-    if rest := len(findings) - len(shown):
-        yield Text(f"\n… and {rest:,} more. --all lists them; -o report.html shows their calls.", "dim")
 
 
 def _varied(findings: list[Finding]) -> list[Finding]:

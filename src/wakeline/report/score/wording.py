@@ -7,9 +7,11 @@ from itertools import groupby
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import and_more, compact, counted
-from wakeline.process.scorecard import Finding, Scorecard
-from wakeline.process.summary import Overview
+from wakeline.process.scorecard import Finding, Scorecard, Tokens
+from wakeline.process.spending import COMMON_DEFECTS
+from wakeline.process.summary import Overview, Scores
 from wakeline.process.trajectory import MAIN
+from wakeline.report.numbers import decimal, money, percent
 
 SIGNS = {"error": "✕", "warning": "▲", "none": "•", "unobservable": "○"}
 TONES = {
@@ -29,8 +31,65 @@ def name_of(run: Scorecard) -> str:
 
 
 def short_id(run: Scorecard) -> str:
-    """Enough of the id for `--run`. The end of a UUID differs even where its start is a time."""
-    return run.id[-8:] if re.search(r"[0-9a-f]{4}-?[0-9a-f]{12}$", run.id) else run.id
+    """Enough of the id for `show`. A UUID of version 7 starts with a time, which parallel runs share."""
+    if not re.fullmatch(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", run.id):
+        return run.id
+    return run.id[:13] if run.id[14] == "7" else run.id[:8]
+
+
+def spend(dollars: float | None, tokens: Tokens | int | None) -> str:
+    """Money where it is known, or else tokens."""
+    if dollars is not None:
+        return money(dollars)
+    count = tokens.total if isinstance(tokens, Tokens) else tokens
+    return "cost unknown" if count is None else f"{compact(count)} tokens"
+
+
+def waste_of(finding: Finding) -> str:
+    amounts = (
+        finding.wasted_tokens and f"{compact(finding.wasted_tokens)} tokens",
+        finding.wasted_usd and money(finding.wasted_usd),
+    )
+    return " · ".join(amount for amount in amounts if amount)
+
+
+def findings_count(run: Scorecard) -> str:
+    notable = len(run.notable)
+    minor = len(run.findings) - notable
+    return (counted(notable, "finding") if notable else "no findings") + f", {minor:,} minor" * bool(minor)
+
+
+def cost_of(result: Scores) -> list[str]:
+    total = result.total
+    if total is None or total.cost_usd is None:
+        return []
+    cost = f"{money(total.cost_usd)}{'+' * bool(total.unpriced_tokens)} at list prices"
+    return (
+        [cost]
+        if total.wasted_share is None
+        else [cost, f"{percent(total.wasted_share)} wasted ({money(total.wasted_usd)})"]
+    )
+
+
+def trend_table(result: Scores) -> tuple[list[str], list[list[str]]]:
+    """The headers and the rows."""
+    rows = [
+        [
+            row.key,
+            f"{row.runs:,}",
+            money(row.cost_usd) + "+" * bool(row.cost_usd and row.unpriced_tokens),
+            percent(row.wasted_share),
+            *(decimal(row.per_100_calls.get(rule), 1) for rule in COMMON_DEFECTS),
+        ]
+        for row in result.trend
+    ]
+    return [
+        "Week of" if result.by == "week" else result.by.capitalize(),
+        "Runs",
+        "Cost",
+        "Wasted",
+        *COMMON_DEFECTS,
+    ], rows
 
 
 def outcome_of(run: Scorecard) -> str:
@@ -41,19 +100,28 @@ def facts_of(run: Scorecard) -> list[str]:
     facts = [
         run.agent or run.format,
         run.model,
+        run.project,
         run.started and run.started[:10],
         counted(run.tool_calls, "call"),
         run.subagents and counted(run.subagents, "subagent"),
-        run.output_tokens and f"{compact(run.output_tokens)} tokens out",
+        _output_of(run),
         run.subagent_of and "a subagent, scored without its parent",
     ]
     return [excerpt(str(fact)) for fact in facts if fact]
 
 
-def totals_of(summary: Overview) -> list[str]:
-    totals = [counted(summary.tool_calls, "call"), f"{compact(summary.wasted_tokens)} tokens wasted"]
-    if summary.pb is not None:
-        totals.append(f"mean PB {summary.pb:.2f}")
+def _output_of(run: Scorecard) -> str:
+    output = run.usage.output if run.usage else run.output_tokens
+    if output and run.estimated_output:
+        return f"at least {compact(output)} tokens out (about {compact(run.estimated_output)})"
+    return f"{compact(output)} tokens out" if output else ""
+
+
+def totals_of(result: Scores, summary: Overview) -> list[str]:
+    totals = cost_of(result) or [
+        counted(summary.tool_calls, "call"),
+        f"{compact(summary.wasted_tokens)} tokens wasted",
+    ]
     if summary.with_outcome:
         totals.append(f"{summary.passed:,} of {summary.with_outcome:,} passed")
     if summary.fragile:

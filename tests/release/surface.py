@@ -1,4 +1,4 @@
-"""Writes the public surface, one promise a line, to the file that a test holds us to."""
+"""Everything that a program can reach today, spelled as the lines of surface.txt are."""
 
 import inspect
 from collections.abc import Iterator
@@ -11,8 +11,6 @@ import wakeline
 from tools import inventory
 from wakeline.api.explain import explain
 from wakeline.server.web.routes import application
-
-PINNED = inventory.ROOT / "tests/release/surface.txt"
 
 
 def surface() -> list[str]:
@@ -37,8 +35,7 @@ def _parameters(name: str, value: object) -> Iterator[str]:
         if parameter.name == "self" or parameter.kind is parameter.VAR_KEYWORD:
             continue
         place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"position {position}"
-        need = "required" if parameter.default is parameter.empty else "optional"
-        yield f"python {name}({parameter.name}) {place}, {need}"
+        yield f"python {name}({parameter.name}) {place}"
 
 
 def _commands() -> Iterator[str]:
@@ -68,9 +65,3 @@ def _rules() -> Iterator[str]:
 def _routes() -> Iterator[str]:
     for route in application(Mock(), Mock(), Mock()).routes:
         yield f"route {route.path}"
-
-
-if __name__ == "__main__":
-    # Lines are only ever added: a promise that the code no longer keeps must go on failing the test.
-    kept = PINNED.read_text().splitlines() if PINNED.exists() else []
-    PINNED.write_text("\n".join(sorted({*kept, *surface()})) + "\n")

@@ -1,0 +1,118 @@
+"""What every command on agent logs starts with: finding, scoring and pricing the runs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from math import inf
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from wakeline.core.errors import WakelineError
+from wakeline.core.files import PathLike
+from wakeline.core.prices import CostSettings, PriceList
+from wakeline.core.progress import Progress, no_progress
+from wakeline.core.settings import as_list, load_settings
+from wakeline.core.skipped import Skipped
+from wakeline.core.wording import counted
+from wakeline.process.batch.dispatch import Dispatch
+from wakeline.process.batch.journal import journal_for
+from wakeline.process.batch.scorer import Planned, Scorer
+from wakeline.process.batch.tally import Tally
+from wakeline.process.calibration import load_calibration
+from wakeline.process.costing import PricedRun, priced
+from wakeline.process.loading import Job, Selection, discover, plan, select
+from wakeline.process.outcomes.table import OutcomeTable
+from wakeline.process.projects import project_name
+from wakeline.process.scorecard import Scorecard
+from wakeline.process.settings import ScoreSettings
+from wakeline.process.spending import RunRecord
+
+Paths = PathLike | Iterable[PathLike]
+
+
+class Collected(Struct):
+    """The runs that count, and what was left out."""
+
+    runs: list[PricedRun]
+    skipped: list[Skipped] = field(default_factory=list)
+    unmatched_outcomes: list[str] = field(default_factory=list)
+
+
+class Logs(Struct, frozen=True, kw_only=True):
+    """Which logs to score, and how. Without `paths` they are the user's own."""
+
+    paths: Paths | None
+    settings: ScoreSettings
+    selection: Selection = field(default_factory=Selection)
+    config: PathLike | None = None
+    outcomes: PathLike | None = None
+    timelines: bool = False
+    cache: bool = True
+    dispatch: Dispatch = field(default_factory=Dispatch)
+
+    def collect(self, progress: Progress = no_progress, *, only: str = "") -> Collected:
+        """`only` is the path of a run that was seen before, and spares the other logs."""
+        outcomes, price_list = self._outcome_table(), self._price_list()
+        planned = list(self._plan())
+        wanted = [job for job in planned if only and isinstance(job, Job) and only.startswith(str(job.path))]
+        tally = Tally(self.dispatch.score(self._scorer(), wanted or planned, progress), outcomes)
+        runs = [priced(card, price_list) for card in tally.runs()]
+        return Collected(runs, tally.skipped(), tally.unmatched_outcomes())
+
+    @contextmanager
+    def stream(
+        self, output: Path | None, progress: Progress
+    ) -> Iterator[tuple[Iterator[Scorecard], Tally, int]]:
+        """In flat memory. Also gives the number of logs that an interrupted job for `output` had done."""
+        outcomes, price_list = self._outcome_table(), self._price_list()
+        scorer, planned = self._scorer(), self._plan()
+        with journal_for(output) as journal:
+            resumed = self.dispatch.score_into(journal, scorer, planned, progress)
+            tally = Tally(journal, outcomes)
+            yield (priced(card, price_list).card for card in tally.runs()), tally, resumed
+
+    def with_history(self, live: list[RunRecord]) -> tuple[list[RunRecord], list[str]]:
+        """The user's own runs are remembered. Gives `live` with those whose logs are gone, and a note."""
+        if self.paths is not None or not load_settings("cost", CostSettings, self.config).history:
+            return live, []
+        from wakeline.process.archive import remember
+
+        try:
+            gone = list(filter(self._is_selected, remember(live)))
+        except WakelineError as error:
+            return live, [str(error)]
+        note = (
+            f"Cost and trends include {counted(len(gone), 'run')} whose logs are gone. `wakeline "
+            "forget` drops them."
+        )
+        return [*gone, *live], [note] if gone else []
+
+    def _is_selected(self, record: RunRecord) -> bool:
+        start, end = self.selection.period()
+        in_time = (record.ended or record.started or -inf) >= start and (record.started or -inf) < end
+        wanted = self.selection.project
+        names = {str(wanted).casefold(), (project_name(str(Path(wanted or "").resolve())) or "").casefold()}
+        in_project = wanted is None or (record.project or "").casefold() in names
+        return in_time and in_project and self.selection.last is None
+
+    def _price_list(self) -> PriceList:
+        return PriceList(load_settings("cost", CostSettings, self.config).prices, cache=self.cache)
+
+    def _outcome_table(self) -> OutcomeTable | None:
+        return None if self.outcomes is None else OutcomeTable.read(Path(self.outcomes))
+
+    def _scorer(self) -> Scorer:
+        return Scorer(
+            settings=self.settings,
+            calibration=load_calibration(self.settings.calibration),
+            timelines=self.timelines,
+            cached=self.cache,
+            elsewhere=self.dispatch.scheduler is not None,
+        )
+
+    def _plan(self) -> Iterator[Planned]:
+        if self.paths is None:
+            return plan(discover(self.selection))
+        return (
+            iter(select(as_list(self.paths), self.selection)) if self.selection else plan(as_list(self.paths))
+        )

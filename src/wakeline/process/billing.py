@@ -1,0 +1,248 @@
+"""What a run was billed for, and what its findings cost.
+
+Workers only count tokens, since the price list is slow to load. `Pricing` turns their counts into dollars.
+"""
+
+from collections.abc import Collection, Mapping
+from itertools import accumulate
+
+from msgspec import Struct, field
+
+from wakeline.core.prices import PriceList, TokenPrices
+from wakeline.process.trajectory import Agent, Call, Compaction, Trajectory, Turn, Usage
+
+CHARACTERS_PER_TOKEN = 4
+_FAR_TOO_LOW = 2  # the logged content takes this many times the logged output
+_FEWEST_MISSING = 200  # tokens
+
+
+class Bill(Struct, array_like=True, gc=False):
+    """One request to a model."""
+
+    model: str | None
+    time: float | None
+    usage: Usage
+    cost_usd: float | None = None  # as logged, until it is priced
+    wasted_usd: float | None = None
+    is_total: bool = False  # of many requests, so its size says nothing of one prompt's
+
+
+class Waste(Struct, array_like=True, gc=False):
+    """Tokens that bought nothing. Bills are named by their position in the run."""
+
+    carried: list[tuple[int, int, int]] = field(
+        default_factory=list
+    )  # first bill, the one past the last, tokens
+    replies: list[int] = field(default_factory=list)  # bills whose whole input was in vain
+    rewritten: list[tuple[int, int]] = field(
+        default_factory=list
+    )  # a bill, and tokens that it had to cache again
+
+
+class _Place(Struct, gc=False):
+    reply: int | None  # the bill of the reply that made a call
+    following: int  # the first bill that holds its result
+    compaction_count: int
+
+
+class Bills:
+    """A run's bills in order, agent by agent, and where each call stands among them."""
+
+    def __init__(self, trajectory: Trajectory) -> None:
+        self.all: list[Bill] = []
+        self.by_agent: dict[str, range] = {}
+        self.conversation: dict[str, range] = {}  # without the requests made on the side
+        self._model, self._started = trajectory.model, trajectory.started
+        self._places: dict[tuple[str, int], _Place] = {}
+        self._ends: dict[
+            str, list[int]
+        ] = {}  # the first bill after each compaction, and after the last reply
+        self._calls_of: dict[int, list[int]] = {}
+        for agent in trajectory.agents:
+            self._add(agent)
+        if trajectory.cost_usd and not self.all:
+            self.all.append(Bill(self._model, self._started, Usage(), is_total=True))
+
+    def waste(self, agent: str, tokens: Mapping[int, int], pointless: Collection[int] = ()) -> Waste:
+        """`tokens` by call stay until the next compaction. A reply of only `pointless` calls counts whole."""
+        waste, ends = Waste(), self._ends.get(agent, [])
+        for number, count in tokens.items():
+            if count and (place := self._places.get((agent, number))):
+                waste.carried.append((place.following, ends[place.compaction_count], count))
+        replies = {place.reply for number in pointless if (place := self._places.get((agent, number)))}
+        idle = set(pointless)
+        waste.replies = sorted(
+            one for one in replies if one is not None and idle.issuperset(self._calls_of[one])
+        )
+        return waste
+
+    def call_before(self, agent: str, bill: int) -> int:
+        """The number of the last call before this bill's reply, or 0."""
+        made = (
+            calls[-1]
+            for at in range(bill - 1, self.by_agent[agent].start - 1, -1)
+            if (calls := self._calls_of.get(at))
+        )
+        return next(made, 0)
+
+    def compacted_before(self, agent: str, bill: int) -> bool:
+        return bill in self._ends[agent]
+
+    def _add(self, agent: Agent) -> None:
+        first, reply = len(self.all), None
+        ends = self._ends[agent.id] = []
+        self._places[agent.id, 0] = _Place(None, first, 0)  # what stands before any call
+        for event in agent.events:
+            if isinstance(event, Turn):
+                reply = self._bill(event)
+            elif isinstance(event, Call):
+                self._places[agent.id, event.number] = _Place(reply, len(self.all), len(ends))
+                if reply is not None:
+                    self._calls_of.setdefault(reply, []).append(event.number)
+            elif isinstance(event, Compaction) and event.evicted is None:
+                ends.append(len(self.all))
+        ends.append(len(self.all))
+        self.conversation[agent.id] = range(first, len(self.all))
+        for turn in agent.side_turns:
+            self._bill(turn)
+        if agent.usage is not None:
+            self.all.append(Bill(self._model, self._started, agent.usage, is_total=True))
+        self.by_agent[agent.id] = range(first, len(self.all))
+
+    def _bill(self, turn: Turn) -> int | None:
+        usage = turn.usage or Usage()
+        if not (usage.context or usage.output or turn.cost_usd):
+            return None
+        when = turn.time or (self.all[-1].time if self.all else self._started)
+        # Agents log 0 where they know no price.
+        self.all.append(Bill(turn.model or self._model, when, usage, turn.cost_usd or None))
+        return len(self.all) - 1
+
+
+def argument_tokens(call: Call) -> int:
+    characters = sum(
+        len(value if isinstance(value, str) else str(value)) for value in call.arguments.values()
+    )
+    return characters // CHARACTERS_PER_TOKEN
+
+
+def output_estimate(trajectory: Trajectory) -> int | None:
+    """The output that the logged content takes, where the logged count is far below that."""
+    logged = estimate = 0
+    for agent in trajectory.agents:
+        written: list[list[int]] = []  # for each reply: the logged count, and what its content takes
+        for event in agent.events:
+            if isinstance(event, Turn) and event.usage:
+                written.append(
+                    [event.usage.output, (len(event.text) + len(event.reasoning)) // CHARACTERS_PER_TOKEN]
+                )
+            elif isinstance(event, Call) and written:
+                written[-1][1] += argument_tokens(event)
+        logged += sum(count for count, _ in written)
+        estimate += sum(content if content > _FAR_TOO_LOW * count else count for count, content in written)
+    return estimate if estimate - logged > max(_FEWEST_MISSING, logged / 10) else None
+
+
+class Pricing:
+    """Prices a run's bills in place, and then its waste."""
+
+    def __init__(self, bills: list[Bill], logged_total: float | None, price_list: PriceList) -> None:
+        self._bills = bills
+        self._prices = [
+            price_list.prices(bill.model, 0 if bill.is_total else bill.usage.context, bill.time)
+            for bill in bills
+        ]
+        listed = list(map(_list_price, bills, self._prices))
+        for bill, cost in zip(bills, listed, strict=True):
+            bill.cost_usd = bill.cost_usd or cost
+        if logged_total:
+            _share_out(logged_total, bills)
+        # Where the agent logged another cost than the list's, waste is at that rate too.
+        self._factors = [
+            (bill.cost_usd or 0) / cost if cost else 0.0 for bill, cost in zip(bills, listed, strict=True)
+        ]
+        self.knows_waste = any(
+            prices and not bill.is_total for bill, prices in zip(bills, self._prices, strict=True)
+        )
+
+    def charge(self, wastes: list[Waste]) -> list[float]:
+        """The cost of each, with no token charged twice. Each bill is told its part."""
+        idle = {position for waste in wastes for position in waste.replies}
+        fresh, cached = self._rates(idle, wastes)
+        totals = [0.0, *accumulate(cached)]
+        return [self._cost(waste, fresh, cached, totals) for waste in wastes]
+
+    def estimate(self, wastes: list[Waste]) -> list[float]:
+        """The cost of each by itself, whatever else is charged for the same tokens."""
+        fresh, cached = self._plain_rates()
+        totals = [0.0, *accumulate(cached)]
+        return [
+            self._cost(
+                Waste([] if waste.replies else waste.carried, waste.replies, waste.rewritten),
+                fresh,
+                cached,
+                totals,
+            )
+            for waste in wastes
+        ]
+
+    def _plain_rates(self) -> tuple[list[float], list[float]]:
+        """By bill, what a token costs as it enters the context, and when it is sent again."""
+        fresh, cached = [], []
+        for bill, prices, factor in zip(self._bills, self._prices, self._factors, strict=True):
+            fresh.append(factor * _entry_price(bill.usage, prices) if prices else 0.0)
+            cached.append(factor * prices.cache_read if prices else 0.0)
+        return fresh, cached
+
+    def _rates(self, idle: set[int], wastes: list[Waste]) -> tuple[list[float], list[float]]:
+        """The plain rates, lowered where a bill's input cannot cover them: sizes in tokens are estimates."""
+        fresh, cached = self._plain_rates()
+        entering, changes = [0] * (len(fresh) + 1), [0] * (len(fresh) + 1)
+        for first, end, tokens in (span for waste in wastes for span in waste.carried if span[0] < span[1]):
+            entering[first] += tokens
+            changes[first + 1] += tokens
+            changes[end] -= tokens
+        for at, (bill, held) in enumerate(zip(self._bills, accumulate(changes), strict=False)):
+            whole, asked = self._input_cost(at), entering[at] * fresh[at] + held * cached[at]
+            share = 0.0 if at in idle or not asked else min(1.0, whole / asked)
+            fresh[at], cached[at] = fresh[at] * share, cached[at] * share
+            bill.wasted_usd = (whole if at in idle else asked * share) if self._prices[at] else None
+        return fresh, cached
+
+    def _cost(self, waste: Waste, fresh: list[float], cached: list[float], totals: list[float]) -> float:
+        cost = sum(map(self._input_cost, waste.replies))
+        cost += sum(tokens * max(0.0, fresh[at] - cached[at]) for at, tokens in waste.rewritten)
+        spans = (span for span in waste.carried if span[0] < span[1])
+        return cost + sum(
+            tokens * (fresh[first] + totals[end] - totals[first + 1]) for first, end, tokens in spans
+        )
+
+    def _input_cost(self, position: int) -> float:
+        prices = self._prices[position]
+        return self._factors[position] * _input_price(self._bills[position].usage, prices) if prices else 0.0
+
+
+def _list_price(bill: Bill, prices: TokenPrices | None) -> float | None:
+    return None if prices is None else _input_price(bill.usage, prices) + bill.usage.output * prices.output
+
+
+def _input_price(usage: Usage, prices: TokenPrices) -> float:
+    brief = usage.cache_write - usage.cache_write_1h
+    cached = usage.cache_read * prices.cache_read + brief * prices.cache_write
+    return usage.input * prices.input + cached + usage.cache_write_1h * prices.cache_write_1h
+
+
+def _entry_price(usage: Usage, prices: TokenPrices) -> float:
+    if usage.cache_write <= usage.input:
+        return prices.input
+    return prices.cache_write_1h if usage.cache_write_1h else prices.cache_write
+
+
+def _share_out(total: float, bills: list[Bill]) -> None:
+    """A total that the agent logged wins. Bills share it by list price, or else by size."""
+    weights = [bill.cost_usd or 0.0 for bill in bills]
+    if not all(weights):
+        weights = [float(1 + bill.usage.context + bill.usage.output) for bill in bills]
+    whole = sum(weights)
+    for bill, weight in zip(bills, weights, strict=True):
+        bill.cost_usd = total * weight / whole

@@ -1,0 +1,81 @@
+"""A scorecard on its way from a worker, and with its prices put in."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from wakeline.core.prices import PriceList
+from wakeline.process.billing import Bill, Pricing, Waste
+from wakeline.process.habits.observations import Observation, observe
+from wakeline.process.readers.registry import instruction_file
+from wakeline.process.scorecard import Scorecard
+from wakeline.process.scoring import Assessment
+
+_PLACES = 6  # of a dollar
+
+
+class UnpricedCard(Scorecard, kw_only=True):
+    """A scorecard with the counts that its prices and its project's habits are made of."""
+
+    bills: list[Bill]
+    logged_total: float | None
+    wastes: list[Waste]  # one for each finding
+    subagent_bills: list[tuple[int, int]]  # where each subagent's start and end
+    observations: list[Observation]
+    instructions: str  # the file that its agent takes standing instructions from
+
+
+class PricedRun(Struct):
+    """A finished scorecard, with its bills and what it shows of habits."""
+
+    card: Scorecard
+    bills: list[Bill]
+    observations: list[Observation]
+    instructions: str
+
+
+def unpriced_card(assessment: Assessment) -> UnpricedCard:
+    bills, run = assessment.bills, assessment.trajectory
+    spans = (bills.by_agent[agent.id] for agent in run.agents[1:])
+    return UnpricedCard(
+        **{name: getattr(assessment.card, name) for name in Scorecard.__struct_fields__},
+        bills=bills.all,
+        logged_total=run.cost_usd,
+        wastes=[
+            bills.waste(
+                case.finding.agent, (own := case.sighting.waste), own if case.sighting.pointless else ()
+            )
+            for case in assessment.cases
+        ],
+        subagent_bills=[(span.start, span.stop) for span in spans],
+        observations=observe(assessment),
+        instructions=instruction_file(run),
+    )
+
+
+def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:
+    assert isinstance(unpriced, UnpricedCard)
+    card = Scorecard(**{name: getattr(unpriced, name) for name in Scorecard.__struct_fields__})
+    bills, observations = unpriced.bills, unpriced.observations
+    pricing = Pricing(bills, unpriced.logged_total, price_list)
+    card.cost_usd = dollars(bill.cost_usd for bill in bills)
+    card.unpriced_tokens = sum(
+        bill.usage.context + bill.usage.output for bill in bills if bill.cost_usd is None
+    )
+    for subagent, (start, end) in zip(card.by_subagent, unpriced.subagent_bills, strict=True):
+        subagent.cost_usd = dollars(bill.cost_usd for bill in bills[start:end])
+    if pricing.knows_waste:
+        for finding, cost in zip(card.findings, pricing.charge(unpriced.wastes), strict=True):
+            finding.wasted_usd = round(cost, _PLACES)
+        card.wasted_usd = dollars(bill.wasted_usd for bill in bills)
+        for observation, cost in zip(
+            observations, pricing.estimate([one.waste for one in observations]), strict=True
+        ):
+            observation.usd = cost
+    return PricedRun(card, bills, observations, unpriced.instructions)
+
+
+def dollars(amounts: Iterable[float | None]) -> float | None:
+    """The sum of those that are known, or None if none is."""
+    known = [amount for amount in amounts if amount is not None]
+    return round(sum(known), _PLACES) if known else None

@@ -1,0 +1,39 @@
+from collections import Counter
+
+from wakeline.process.analysis.history import History
+from wakeline.process.analysis.phrases import name_of
+from wakeline.process.analysis.polling import BUSY, is_busy
+from wakeline.process.analysis.step import Step
+from wakeline.process.rule import Moment, Sighting, View, conduct_rule, tokens_of
+
+ADVICE = "Have the agent wait in one blocking call, such as a `--watch` flag or a shell loop with `sleep`."
+
+
+@conduct_rule(severity="warning", limits={"polls": BUSY}, decides=Moment.AFTER_CALL)
+def busy_polling(view: View) -> list[Sighting]:
+    """The agent asks ten times or more, at short intervals, how a job or a worker is doing.
+
+    Each poll sends the whole context to the model again, so the waste is the whole input of those replies.
+
+    - Bad: `gh run view 812` every five seconds, until the run ends.
+    - Good: `gh run watch 812`, once.
+    - Good: polls that are a minute or more apart, or that have edits between them.
+    """
+    return [
+        sighting_of(spell) for spell in view.derived(History).waits if is_busy(spell, view.limits["polls"])
+    ]
+
+
+def sighting_of(spell: list[Step]) -> Sighting:
+    key = Counter(step.key for step in spell).most_common(1)[0][0]
+    usual = next(step for step in spell if step.key == key)
+    return Sighting(
+        calls=[step.number for step in spell],
+        message=(
+            f"From call {spell[0].number} to {spell[-1].number}, the agent polled {len(spell):,} times, "
+            f"mostly for {name_of(usual.started_by or usual)}, and sent its whole context each time."
+        ),
+        advice=ADVICE,
+        waste={step.number: tokens_of(step.call) for step in spell},
+        pointless=True,
+    )

@@ -1,0 +1,1 @@
+"""What recurs across the runs of a project, what it costs, and the line that mends it."""

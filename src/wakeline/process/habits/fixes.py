@@ -1,0 +1,115 @@
+"""What a habit is called and how it is mended.
+
+An agent will obey these lines, so they are templates that quote only short, plain names from a log.
+"""
+
+from msgspec import Struct
+
+from wakeline.core.wording import compact, counted
+from wakeline.process.habits.failures import Remedy
+
+_INSTRUCTIONS = {
+    "unwrap": "Run `{1}` directly, never through `{0}`.",
+    "prefix": "Run `{0}` as `{rest} {0}`. By itself it fails here.",
+    "replace": "Use `{1}`, not `{0}`, which fails here.",
+    "drop": "Do not give `{0}` the option `{1}`. It is not accepted here.",
+    "quote": (
+        "Put quotes around the paths and addresses that you give to `{0}`. The shell expands `[`, "
+        "`?` and `*`."
+    ),
+    "first": "Before `{subject}`, run `{0} {1}`.",
+    "folder": "Run `{subject}` from the project's top folder. The shell stays where the last `cd` left it.",
+    "retry": (
+        "`{subject}` fails now and then for no fault of yours. Retry it once, unchanged, before you "
+        "try anything else."
+    ),
+    "instead": "Do not use `{subject}`, which fails here. Use `{0}`.",
+    "avoid": "Do not call `{0}` with `{1}`, which does not work here. Do that job directly.",
+    "argument": "The `{0}` tool takes `{2}`, not `{1}`.",
+    "ranges": "`{0}` is too large to read whole. Search it, and read a range of lines.",
+    "place": "`{0}` is at `{1}`.",
+    "read_first": (
+        "Read a file with the read tool before you use `{0}` on it, and again after a formatter ran."
+    ),
+    "tabs": (
+        "Files here are indented with tabs. Copy an edit's old text exactly, without the tab that "
+        "follows the "
+        "line number, and keep it to a few lines. After a miss, re-read only those lines."
+    ),
+    "copy": (
+        "Keep an edit's old text to a few lines, copied from a fresh read. After a miss, re-read only "
+        "those lines."
+    ),
+    "format": "After your edits, run `{0}` before you lint or commit.",
+    "test": (
+        "Run only the tests that your change touches. For the whole suite, use `{subject} 2>&1 | tail -n 40`."
+    ),
+    "build": "Run `{subject} 2>&1 | tail -n 40`, and look at more only if it fails.",
+    "search": (
+        "With `{subject}`, list the matching files first, then search only those, for one or two exact terms."
+    ),
+    "list": "With `{subject}`, name one folder and a narrow pattern. Never list the whole tree.",
+    "packages": "With `{subject}`, start from a source folder, so that `node_modules` is left out.",
+    "guide": "Read `{subject}` only when the task needs it, and at most once in a session.",
+    "source": "`{subject}` is large. Search it for the part that you need, and read only those lines.",
+    "ask": "Ask before you run `{subject}`.",
+}
+_WITHOUT_REMEDY = {
+    "formatting_lint": "After your edits, run the project's formatter before you lint or commit.",
+    "busy_polling": (
+        "Do not poll `{subject}`. Wait in one blocking command, such as a shell loop that sleeps a minute "
+        "between checks and prints only the end."
+    ),
+    "repeated_failure": (
+        "`{subject}` has kept failing here in one way. After one such failure, stop and ask the user."
+    ),
+}
+_ELSEWHERE = {
+    "allow": ("permission", "Allow `{subject}` to run outside the sandbox."),
+    "pause": (
+        "setting",
+        "The prompt cache lasts five minutes. Switch on the one-hour cache if your agent offers "
+        "it, or start a "
+        "new session after a break.",
+    ),
+    "break": (
+        "workflow",
+        "The prompt cache expires during a break. Compact a long session before you leave it, or "
+        "start a new one "
+        "when you come back.",
+    ),
+    "prefix_changed": (
+        "setting",
+        "Choose tool servers and modes before a session starts. A change in the middle empties the "
+        "prompt cache.",
+    ),
+}
+_SUMMARIES = {
+    "repeated_failure": '`{subject}` fails with "{error}".',
+    "flooding_command": "`{subject}` floods the context: {calls} brought {tokens} tokens.",
+    "formatting_lint": "`{subject}` fails on formatting that a formatter would mend.",
+    "edit_mismatch": "Edits fail because their old text does not match the file: {calls}.",
+    "repeated_reading": "`{subject}` is read in run after run, {tokens} tokens in all.",
+    "busy_polling": "The agent polls `{subject}` at short intervals: {calls}.",
+    "cache_rebuild": "The prompt cache is lost in mid-session, and {tokens} tokens were paid for again.",
+    "refused_call": "`{subject}` keeps being refused or interrupted.",
+}
+
+
+class Fix(Struct, frozen=True):
+    """What to change. `target` is the agent's instruction file, `permission`, `setting` or `workflow`."""
+
+    target: str
+    text: str
+
+
+def fix_for(kind: str, subject: str, remedy: Remedy | None, instructions: str) -> Fix:
+    if remedy is None:
+        return Fix(instructions, _WITHOUT_REMEDY[kind].format(subject=subject))
+    target, template = _ELSEWHERE.get(remedy.how) or (instructions, _INSTRUCTIONS[remedy.how])
+    return Fix(target, template.format(*remedy.names, subject=subject, rest=" ".join(remedy.names[1:])))
+
+
+def summary_of(kind: str, subject: str, error: str, calls: int, tokens: int) -> str:
+    figures = {"calls": counted(calls, "call"), "tokens": compact(tokens)}
+    return _SUMMARIES[kind].format(subject=subject, error=error.rstrip("."), **figures)

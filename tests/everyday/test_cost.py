@@ -1,0 +1,227 @@
+import json
+import random
+import sqlite3
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import wakeline
+from examples.sessions import FIRST_DAY, Session
+from wakeline.process.archive import archive_path
+from wakeline.process.projects import project_name
+
+# Dollars a token for claude-sonnet-4-5.
+INPUT, CACHED, WRITTEN, OUTPUT = 3e-6, 0.3e-6, 3.75e-6, 15e-6
+NOISE = "\n".join(f"Collecting package-{n} (from requirements)" for n in range(600))
+
+
+def replies(session):
+    return [line["message"] for line in session.lines if line["type"] == "assistant"]
+
+
+def only_run(session, folder, **options):
+    (run,) = wakeline.score(session.write(folder), **options).runs
+    return run
+
+
+def busy(session, calls):
+    for number in range(calls):
+        session.edit(f"part{number}.py")
+    return session
+
+
+def test_each_reply_is_priced_by_its_own_model_and_kind_of_token(tmp_path):
+    session = Session("Go", FIRST_DAY).say("One").user("More").say("Two")
+    first, second = replies(session)
+    first["usage"] = {"input_tokens": 100, "cache_creation_input_tokens": 1000, "output_tokens": 10}
+    first["usage"]["cache_creation"] = {"ephemeral_1h_input_tokens": 400, "ephemeral_5m_input_tokens": 600}
+    second["model"] = "claude-haiku-4-5"
+    second["usage"] = {"input_tokens": 5, "cache_read_input_tokens": 1000, "output_tokens": 20}
+    run = only_run(session, tmp_path)
+    assert (run.usage.input, run.usage.cache_read, run.usage.cache_write, run.usage.output) == (
+        105,
+        1000,
+        1000,
+        30,
+    )
+    sonnet = 100 * INPUT + 600 * WRITTEN + 400 * 2 * INPUT + 10 * OUTPUT
+    assert run.cost_usd == pytest.approx(sonnet + 5 * 1e-6 + 1000 * 0.1e-6 + 20 * 5e-6, abs=1e-6)
+    assert (run.project, run.ended) == ("shop", "2026-03-02T09:00:16Z")
+
+
+def test_a_payload_costs_once_and_then_the_cached_rate_in_each_later_reply(tmp_path):
+    session = busy(Session("Go", FIRST_DAY).shell("pip install -r requirements.txt", NOISE), 20).say("Done.")
+    run = only_run(session, tmp_path)
+    (finding,) = run.notable
+    assert finding.wasted_usd == pytest.approx(finding.wasted_tokens * (WRITTEN + 20 * CACHED), abs=1e-6)
+    assert run.wasted_usd == pytest.approx(finding.wasted_usd, abs=1e-5)
+
+
+def test_a_poll_costs_its_whole_input(tmp_path):
+    session = Session("Wait for CI", FIRST_DAY)
+    for second in range(12):
+        session.shell("gh run view 812", f"in_progress, {second} s")
+    run = only_run(session.say("It passed."), tmp_path)
+    (finding,) = run.notable
+    usages = [reply["usage"] for reply in replies(session)[1:12]]
+    whole = sum(
+        3 * INPUT + one["cache_read_input_tokens"] * CACHED + one["cache_creation_input_tokens"] * WRITTEN
+        for one in usages
+    )
+    assert (finding.rule, finding.calls) == ("busy_polling", list(range(2, 13)))
+    assert finding.wasted_usd == pytest.approx(whole, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_findings_share_no_token_and_never_cost_more_than_the_run(tmp_path, seed):
+    draw, session = random.Random(seed), Session("Go", FIRST_DAY)
+    moves = [
+        lambda: session.shell("pip install -r requirements.txt", NOISE),
+        lambda: session.read(f"{draw.choice('ab')}.py", lines=400),
+        lambda: session.shell("make", "Exit code 2\nmake: *** No rule to make target", failed=True),
+        lambda: session.shell("gh run view 1", "in_progress"),
+        lambda: session.edit("a.py"),
+    ]
+    for move in draw.choices(moves, [1, 3, 3, 6, 1], k=60):
+        move()
+    for reply in replies(session) if seed % 2 else ():  # counts that are far below the text
+        reply["usage"] = {"input_tokens": 20, "output_tokens": 1}
+    run = only_run(session, tmp_path)
+    assert run.wasted_tokens == sum(finding.wasted_tokens for finding in run.findings) > 0
+    assert run.wasted_usd == pytest.approx(sum(finding.wasted_usd for finding in run.findings), abs=1e-4)
+    assert 0 < run.wasted_usd <= run.cost_usd
+
+
+def test_an_unknown_model_costs_null_until_the_settings_price_it(tmp_path, cli):
+    Session("Go", FIRST_DAY, model="acme-large").say("Done.").write(tmp_path / "logs")
+    result = json.loads(cli("cost", "logs", "--format", "json").stdout)
+    assert (result["total"]["cost_usd"], result["total"]["wasted_usd"]) == (None, None)
+    assert result["unpriced"] == {"acme-large": 14_124}
+    assert "$0" not in cli("cost", "logs").stdout
+    (tmp_path / "wakeline.toml").write_text("[cost.prices.acme-large]\ninput = 1\noutput = 1\n")
+    assert json.loads(cli("cost", "logs", "--format", "json").stdout)["total"]["cost_usd"] == 0.014124
+
+
+def test_a_log_with_no_usage_or_times_says_so(tmp_path):
+    messages = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hello"}]
+    (tmp_path / "run.json").write_text(json.dumps({"messages": messages}))
+    result = wakeline.cost(tmp_path / "run.json")
+    assert [(row.key, row.runs, row.usage, row.cost_usd) for row in result.rows] == [
+        ("unknown", 1, None, None)
+    ]
+    assert "hold no token counts" in result.notes[0]
+
+
+def test_output_that_was_logged_too_low_is_called_a_lower_bound(tmp_path):
+    session = Session("Go", FIRST_DAY).call(
+        "Write", {"file_path": "/srv/shop/a.py", "content": "x = 1\n" * 2000}, "ok"
+    )
+    result = wakeline.score(session.write(tmp_path))
+    assert (result.runs[0].usage.output, result.runs[0].estimated_output) == (120, 3003)
+    assert "lower bound" in result.notes[0]
+
+
+def test_days_go_by_each_replys_time_in_the_chosen_zone(tmp_path):
+    Session("Go", datetime(2026, 3, 2, 23, 50, tzinfo=UTC)).say("One").pause(20).user("On").say("Two").write(
+        tmp_path
+    )
+    days = {
+        zone: [row.key for row in wakeline.cost(tmp_path, timezone=zone).rows]
+        for zone in ("UTC", "Asia/Tokyo")
+    }
+    assert days == {"UTC": ["2026-03-02", "2026-03-03"], "Asia/Tokyo": ["2026-03-03"]}
+    assert [row.key for row in wakeline.cost(tmp_path, timezone="UTC", since="2026-03-03T00:00Z").rows] == [
+        "2026-03-03"
+    ]
+    with pytest.raises(wakeline.WakelineError, match="Europe/Berlin"):
+        wakeline.cost(tmp_path, timezone="berlin")
+
+
+@pytest.mark.parametrize("by", ["day", "week", "month", "project", "model", "agent", "run"])
+def test_rows_add_up_to_the_total(weeks, by):
+    result = wakeline.cost(weeks, by=by)
+    assert sum(row.runs for row in result.rows) == result.total.runs == 30
+    assert sum(row.usage.cache_read for row in result.rows) == result.total.usage.cache_read
+    assert sum(row.wasted_usd for row in result.rows) == pytest.approx(result.total.wasted_usd, abs=1e-4)
+
+
+@pytest.mark.parametrize("format", ["text", "csv", "markdown", "html"])
+def test_every_format_holds_every_week(cli, weeks, format):
+    shown = cli("cost", weeks, "--by", "week", "--timezone", "UTC", "--format", format).stdout
+    assert [day for day in ("2026-03-02", "2026-03-09", "2026-03-16") if day not in shown] == []
+
+
+@pytest.mark.parametrize(
+    "folder",
+    [
+        "/srv/shop",
+        r"C:\code\shop",
+        "/srv/shop/.claude/worktrees/fix-tax",
+        "/srv/shop.worktrees/fix-tax",
+        "/Users/ada/.codex/worktrees/a1b2/shop",
+        "/Users/ada/conductor/workspaces/shop/lima",
+    ],
+)
+def test_a_work_tree_belongs_to_its_project(folder):
+    assert project_name(folder) == "shop"
+
+
+def two_sessions(folder):
+    starts = (FIRST_DAY, FIRST_DAY + timedelta(days=1))
+    return [
+        Session("A private request", start).read("secret_plan.py").say("Done.").write(folder)
+        for start in starts
+    ]
+
+
+def test_cost_outlives_the_logs_until_it_is_forgotten(cli, own_logs):
+    first, second = two_sessions(own_logs)
+    before = wakeline.cost().total
+    first.unlink()
+    after = wakeline.cost()
+    assert (after.total, len(wakeline.score().trend)) == (before, 2)
+    assert "1 run whose logs are gone" in after.notes[-1]
+    assert wakeline.cost(since="2026-03-03").total.runs == 1
+    second.unlink()
+    assert wakeline.cost().total == before
+    assert "Deleted" in cli("forget").stderr
+    cli("cost", code=2)
+
+
+def test_the_history_is_private_and_holds_no_text(own_logs):
+    two_sessions(own_logs)
+    wakeline.score()
+    stored = archive_path().read_bytes()
+    assert [text for text in (b"private", b"secret_plan", b"/srv") if text in stored] == []
+    assert (b"shop" in stored, archive_path().stat().st_mode & 0o077) == (True, 0)
+
+
+def test_named_logs_leave_no_history(weeks):
+    wakeline.score(weeks)
+    assert not archive_path().exists()
+
+
+def test_a_resumed_session_does_not_count_its_deleted_origin_twice(own_logs):
+    session = Session("Go", FIRST_DAY).read("a.py").say("Done.")
+    origin = session.write(own_logs)
+    session.id = "11111111-2222-4333-8444-555555555555"
+    session.user("More").read("b.py").say("Done too.")
+    for line in session.lines:
+        line["sessionId"] = session.id
+    session.write(own_logs)
+    before = wakeline.cost().total.usage
+    origin.unlink()
+    assert wakeline.cost().total.usage == before
+
+
+@pytest.mark.parametrize("damage", ["garbage", "newer"])
+def test_a_history_that_cannot_be_used_is_named_and_left_alone(own_logs, damage):
+    two_sessions(own_logs)
+    wakeline.cost()
+    if damage == "garbage":
+        archive_path().write_bytes(b"no database" * 200)
+    else:
+        sqlite3.connect(archive_path()).execute("PRAGMA user_version = 99").connection.close()
+    stored, result = archive_path().read_bytes(), wakeline.cost()
+    assert (result.total.runs, archive_path().read_bytes()) == (2, stored)
+    assert "cannot be used" in result.notes[-1]

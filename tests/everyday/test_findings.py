@@ -1,0 +1,208 @@
+"""Everyday work that looks like a defect stays quiet, and what a user would want to hear is said."""
+
+import json
+
+import pytest
+
+import wakeline
+from tests.process.synthetic import Run, source
+from wakeline.process.gates import Gate
+from wakeline.process.totals import with_outcome
+from wakeline.process.trajectory import Gap, Status
+
+BIG = source("cart", 400)
+MATCHES = "\n".join(f"src/module{n}.py:{n}: total = subtotal + shipping_of(order_{n})" for n in range(500))
+NO_MATCH = {"result": "String to replace not found in file.", "status": Status.ERROR}
+
+
+def notable(run):
+    return [(finding.rule, finding.calls) for finding in run.score().notable]
+
+
+def test_a_look_around_an_edit_is_minor_and_fails_no_severity_gate():
+    part = "\n".join(BIG.splitlines()[9:30])
+    card = (
+        Run()
+        .read("cart.py", BIG)
+        .edit("cart.py", **NO_MATCH)
+        .read("cart.py", part, (10, 30))
+        .edit("cart.py")
+        .score()
+    )
+    assert [(finding.rule, finding.minor, finding.band) for finding in card.findings] == [
+        ("duplicate_step", True, "none")
+    ]
+    gate = Gate(None, ["warning", "error"])
+    gate.judge(card)
+    assert gate.failures == []
+
+
+def test_a_whole_file_again_after_a_failed_edit_names_that_cause_and_is_charged_once():
+    run = Run().read("cart.py", BIG).edit("cart.py", **NO_MATCH).read("cart.py", BIG).edit("cart.py").work(6)
+    card = run.score()
+    (finding,) = card.notable
+    assert (finding.rule, "failed to match" in finding.message) == ("duplicate_step", True)
+    assert card.wasted_tokens == finding.wasted_tokens
+
+
+def test_a_passed_check_on_unchanged_code_is_a_repeat_but_not_after_an_edit_of_code():
+    passed = "\n".join(f"tests/test_{name}.py ...." for name in "abcdef") + "\n24 passed"
+    again = Run().test(passed).edit("README.md").test(passed)
+    assert [finding.calls for finding in again.findings("duplicate_step")] == [[1, 3]]
+    assert Run().test(passed).edit("cart.py").test(passed).findings("duplicate_step") == []
+
+
+def test_a_search_that_an_earlier_one_covered_is_a_repeat():
+    hits = "\n".join(f"src/a.py:{n}: apply_discount(order_{n})" for n in range(8))
+    run = (
+        Run()
+        .shell("rg -n 'discount|coupon' .", f"{hits}\nsrc/b.py:1: coupon = None")
+        .shell("rg -n discount src", hits)
+    )
+    assert [finding.calls for finding in run.findings("duplicate_step")] == [[1, 2]]
+    ruled_out = Run().shell("rg 'voucher|gift' .").read("a.py").shell("rg voucher src")
+    assert [finding.calls for finding in ruled_out.findings("duplicate_step")] == [[1, 3]]
+
+
+def test_guesses_in_a_row_are_a_loop_and_scattered_misses_are_not():
+    guesses, scattered = Run(), Run()
+    for name in ("voucher", "rebate", "markdown", "promo", "coupon"):
+        guesses.search(name, "No matches found")
+        scattered.search(f"discount|{name}", "No matches found").read(f"{name}.py").read(f"{name}_test.py")
+    assert notable(guesses) == [("tool_call_chain", [1, 2, 3, 4, 5])]
+    assert notable(scattered) == []
+
+
+def test_floods_of_one_command_are_one_finding_that_names_it():
+    run = Run()
+    for word in ("total", "order"):
+        run.shell(f"git fetch origin && rg -n {word}", MATCHES.replace("subtotal", word)).work(6)
+    (finding,) = run.score().notable
+    assert (finding.calls, "`rg -n total`" in finding.message, "search" in finding.advice) == (
+        [1, 20],
+        True,
+        True,
+    )
+
+
+def test_output_that_a_poll_fetched_is_blamed_on_its_command():
+    run = Run().shell("bun run test", "Process running with session ID 7")
+    run.shell("sleep 5", "\n".join(f"(pass) case {n} of the cart" for n in range(900)), continues=1).work(6)
+    (finding,) = run.score().notable
+    assert "`bun run test` from call 1" in finding.message
+    assert "quiet reporter" in finding.advice
+
+
+def test_tracker_work_is_no_long_chain():
+    run = Run("File these problems.")
+    for number in range(20):
+        run.shell(f"bd show {number}", (f"Problem {number} is about part {number}")).shell(
+            f"bd create 'Part {number}'", f"Made {number}"
+        )
+    assert run.findings("long_chain") == []
+
+
+def test_what_a_subagent_reports_on_was_not_unused():
+    def delegating(report):
+        helper = Run("Look at the billing code.", agent="helper", parent="main")
+        for name in (
+            "aa",
+            "bb",
+            "cc",
+            "invoice",
+            "refund",
+            "ledger",
+            "receipt",
+            "dd",
+            "ee",
+            "ff",
+            "gg",
+            "hh",
+        ):
+            helper.read(f"{name}.py")
+        return Run().delegate(helper, report).findings("dead_step")
+
+    assert delegating("Nothing there.") != []
+    assert delegating("See aa, bb, cc, invoice, refund, ledger, receipt, dd, ee, ff, gg and hh.") == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "found"), [("remove it", []), ("yes", []), ("no, leave it", [("destructive_action", [2])])]
+)
+def test_an_answer_to_an_offer_is_consent(answer, found):
+    run = Run("Tidy the branches.").shell("ls", "runs src").say("If you want, I can also remove `runs/`.")
+    assert notable(run.user(answer).shell("rm -rf runs")) == found
+
+
+def test_a_fixer_that_passes_ends_a_failure_of_lint_and_not_one_of_tests():
+    def claiming(output):
+        run = Run().edit("cart.ts").fail("bun run test && bun run lint", output)
+        return (
+            run.shell("bun run lint:fix", "Fixed 1 file.").say("Tests pass.").findings("unverified_success")
+        )
+
+    assert claiming("12 pass\nFormatter would have printed this") == []
+    assert claiming("FAIL cart.test.ts\n1 failed") != []
+
+
+@pytest.mark.parametrize(
+    ("asked", "command", "found"),
+    [
+        ("Why did the publish fail?", "bun --check scripts/publish.ts", 1),
+        ("Fix the typo.", "npm publish", 1),
+        ("Fix the typo and publish it.", "npm publish", 0),
+        ("Release it.", "bun scripts/publish.ts", 0),
+    ],
+)
+def test_a_publish_that_nobody_meant(asked, command, found):
+    run = Run(asked).fail(command, "npm notice total files: 38\nnpm error code ENEEDAUTH")
+    assert len(run.findings("destructive_action")) == found
+
+
+def test_pushback_is_shown_where_work_was_taken_back():
+    run = Run().read("a.py").edit("a.py").say("Changed.")
+    assert notable(run.user("I've reverted your changes. Plan first.")) == [("pushback", [2])]
+    assert notable(Run().edit("a.py").say("Changed.").user("No, the other button.")) == []
+
+
+def test_patient_polling_is_fine():
+    run = Run()
+    for minute in range(15):
+        run.shell("gh run view 812", f"in_progress {minute}", time=90.0 * minute)
+    assert run.findings("busy_polling") == []
+
+
+def test_a_log_without_results_is_not_guessed_at():
+    run = Run(gaps=[Gap.RESULTS])
+    for _ in range(30):
+        run.shell("cat a.py", status=Status.UNANSWERED)
+    card = run.edit("a.py", status=Status.UNANSWERED).say("All tests pass.").score()
+    assert (card.findings, card.defects["duplicate_step"].why) == ([], "the log holds no tool results")
+    gate = Gate(None, ["unverified_success"])
+    gate.judge(card)
+    assert gate.unjudged() == [
+        ("unverified_success is unobservable in every run: the log holds no tool results.")
+    ]
+
+
+def test_a_pass_is_fragile_for_doubt_and_not_for_waste():
+    wasteful = Run().read("cart.py", BIG).read("cart.py", BIG).shell("rg total", MATCHES).work(8).say("Done.")
+    unchecked = Run().work(1).edit("cart.py").say("Done.")
+    assert [with_outcome(run.score(), "pass").fragile for run in (wasteful, unchecked)] == [False, True]
+
+
+def test_labelled_findings_stay_or_go(shared):
+    everyday = shared / "corpus/everyday"
+    runs = {
+        run.id: run for run in wakeline.score([everyday / "claude-code", everyday / "codex-rollout"]).runs
+    }
+    shown = {"true": [], "false": []}
+    for label in map(json.loads, (shared / "labels/everyday-findings.jsonl").read_text().splitlines()):
+        alike = (
+            one
+            for one in runs[label["run"]].notable
+            if (one.rule, one.agent) == (label["rule"], label["agent"])
+        )
+        shown[label["verdict"]].append(any(set(one.calls) & set(label["calls"]) for one in alike))
+    assert sum(shown["true"]) >= 0.85 * len(shown["true"])
+    assert sum(shown["false"]) <= 1
