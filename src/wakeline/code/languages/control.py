@@ -129,6 +129,14 @@ def _is_easy_choice(walk: Walk, node: Node, children: list[Node]) -> bool:
     return is_repeat or any(_is_markup(walk.source, one.start_byte) for one in values)
 
 
+def binary(walk: Walk, node: Node) -> None:
+    # `??` gives a default, and is no more a decision than a parameter's default is.
+    if (operator := part(node, "operator").type) in ("&&", "||"):
+        logical(walk, node, operator)
+    else:
+        walk.todo += node.named_children
+
+
 def logical(walk: Walk, node: Node, operator: str) -> None:
     """Each operator is a path, but a run of the same one is read as one thought."""
     children = node.named_children

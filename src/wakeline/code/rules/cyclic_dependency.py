@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
-from wakeline.code.graphs.imports import Cut, described, locations, spelled
+from wakeline.code.graphs.imports import Cut, Cycle, described, locations, spelled
+from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
 from wakeline.core.wording import first_few
@@ -45,23 +46,29 @@ def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
     for cycle in project.imports.cycles:
         if len(cycle.modules) <= options.limit or audited.isdisjoint(cycle.modules):
             continue
-        cut, is_deferred = project.imports.cut(cycle), cycle.kind == "deferred"
-        if is_deferred and all(
-            edge.kind == "load" and {one, edge.target} <= tight for one, edge in cut.steps
-        ):
-            continue  # it ends with the load-time cycle within it
-        places = list(dict.fromkeys(locations([*cut.steps, *cycle.steps])))
-        shortest = "" if len(cycle.steps) == len(cycle.modules) else ", most directly"
-        yield Smell(
-            places[0],
-            f"{described(cycle)}{shortest}: {spelled(cycle.steps)}. {_remedy(cut)}",
-            len(cycle.modules),
-            places[1:],
-            severity="info" if is_deferred else "warning" if cycle.modules[0].language.is_compiled else None,
-            identity=cycle.modules[0].name,
-            detail="deferred" if is_deferred else "",
-            is_shared=True,
-        )
+        cut = project.imports.cut(cycle)
+        if cycle.kind == "load" or not _ends_with_load_cycle(cut, tight):
+            yield _smell(cycle, cut)
+
+
+def _ends_with_load_cycle(cut: Cut, tight: set[Module]) -> bool:
+    return all(edge.kind == "load" and {one, edge.target} <= tight for one, edge in cut.steps)
+
+
+def _smell(cycle: Cycle, cut: Cut) -> Smell:
+    first, *others = dict.fromkeys(locations([*cut.steps, *cycle.steps]))
+    shortest = "" if len(cycle.steps) == len(cycle.modules) else ", most directly"
+    is_deferred = cycle.kind == "deferred"
+    return Smell(
+        first,
+        f"{described(cycle)}{shortest}: {spelled(cycle.steps)}. {_remedy(cut)}",
+        len(cycle.modules),
+        others,
+        severity="info" if is_deferred else "warning" if cycle.modules[0].language.is_compiled else None,
+        identity=cycle.modules[0].name,
+        detail="deferred" if is_deferred else "",
+        is_shared=True,
+    )
 
 
 def _remedy(cut: Cut) -> str:

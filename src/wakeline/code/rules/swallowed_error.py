@@ -55,22 +55,17 @@ def swallowed_error(before: Version, after: Version) -> Iterator[Smell]:
     for file in after.sources(_CLUE):
         handlers = [] if file.is_test else file.outline.handlers
         more = len(handlers) - len(file.other.outline.handlers if file.other else ())
-        added = [one for one in handlers if _start(one) not in known and _hides_failure(one, file)][
-            : max(0, more)
-        ]
-        if added:
-            first, *others = (file.at(one.line) for one in added)
-            rest = (
-                f", and so do {len(others)} more handlers"
-                if others[1:]
-                else ", and so does another"
-                if others
-                else ""
-            )
-            message = (
-                f"`{excerpt(added[0].text)}` drops the errors of `{excerpt(added[0].guarded, 60)}`{rest}."
-            )
-            yield Smell(first, message, related=others, diff=[f"+{one.text}" for one in added])
+        added = [one for one in handlers if _start(one) not in known and _hides_failure(one, file)]
+        if added and more > 0:
+            yield _smell(file, added[:more])
+
+
+def _smell(file: ChangedFile, added: list[SilentHandler]) -> Smell:
+    first, *others = (file.at(one.line) for one in added)
+    message = f"`{excerpt(added[0].text)}` drops the errors of `{excerpt(added[0].guarded, 60)}`"
+    if others:
+        message += f", and so do {len(others)} more handlers" if others[1:] else ", and so does another"
+    return Smell(first, f"{message}.", related=others, diff=[f"+{one.text}" for one in added])
 
 
 def _start(handler: SilentHandler) -> str:

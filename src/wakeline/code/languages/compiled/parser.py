@@ -117,13 +117,6 @@ def block(walk: Walk, node: Node) -> None:
         control.sequence(walk, children, _MAY_FOLLOW_AN_EXIT)
 
 
-def binary(walk: Walk, node: Node) -> None:
-    if (operator := part(node, "operator").type) in ("&&", "||"):
-        control.logical(walk, node, operator)
-    else:
-        walk.todo += node.named_children
-
-
 def switch(walk: Walk, node: Node) -> None:
     """Any `switch`, `match` or `select`."""
     children = code_children(node)
@@ -171,7 +164,7 @@ class BraceParser(ABC):
             **kinds(references.comment, "comment line_comment block_comment"),
             **kinds(name, "type_identifier field_identifier"),
             **kinds(block, "block"),
-            **kinds(binary, "binary_expression"),
+            **kinds(control.binary, "binary_expression"),
             **kinds(control.conditional, "if_statement if_expression"),
             **kinds(control.catch, "catch_clause"),
         }

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from wakeline.code.facts import WHOLE_MODULE
-from wakeline.code.languages import control, references
+from wakeline.code.languages import references
 from wakeline.code.languages.script import modules
 from wakeline.code.languages.script.definitions import FUNCTIONS, name_value
 from wakeline.code.languages.walk import Walk, code_children, part
@@ -134,14 +134,6 @@ def assignment(walk: Walk, node: Node) -> None:
         note_type(walk, path, node, value)
         name = path.removeprefix("module.").removeprefix("exports.").removeprefix("this.")
         name_value(walk, value, name.replace(".prototype.", "."), "member")
-
-
-def binary(walk: Walk, node: Node) -> None:
-    # `??` gives a default, and is no more a decision than a parameter's default is.
-    if (operator := part(node, "operator").type) in ("&&", "||"):
-        control.logical(walk, node, operator)
-    else:
-        walk.todo += node.named_children
 
 
 def subscript(walk: Walk, node: Node) -> None:

@@ -113,7 +113,7 @@ _HANDLERS: dict[str, Handler] = {
     "switch_case": _case,
     "switch_default": _case,
     "ternary_expression": control.ternary,
-    "binary_expression": expressions.binary,
+    "binary_expression": control.binary,
     "call_expression": expressions.call,
     "new_expression": expressions.call,
     "member_expression": references.member,
