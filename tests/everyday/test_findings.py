@@ -60,8 +60,8 @@ def test_a_search_that_an_earlier_one_covered_is_a_repeat():
         .shell("rg -n discount src", hits)
     )
     assert [finding.calls for finding in run.findings("duplicate_step")] == [[1, 2]]
-    ruled_out = Run().shell("rg 'voucher|gift' .").read("a.py").shell("rg voucher src")
-    assert [finding.calls for finding in ruled_out.findings("duplicate_step")] == [[1, 3]]
+    ruled_out = Run().shell("rg 'voucher|gift' .").read("a.py").shell("rg voucher src").shell("rg gift docs")
+    assert [finding.calls for finding in ruled_out.findings("duplicate_step")] == [[1, 3, 4]]
 
 
 def test_guesses_in_a_row_are_a_loop_and_scattered_misses_are_not():
