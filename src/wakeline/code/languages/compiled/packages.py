@@ -70,7 +70,7 @@ def link_namespaces(modules: list[Module], implied: Callable[[Module], Iterable[
             filter(None, [namespaces_of(module)[-1] or module.folder.replace("/", "."), module.stem])
         )
         paths = paths_in(module)
-        names = heads_of(paths) - module.definitions.keys()
+        names = heads_of(paths) - module.definitions.keys() - {one.short_name for one in module.facts.classes}
         for found in module.facts.imports:
             if not _bind(module, found, packages, names):
                 module.outside_imports.append(found)

@@ -16,6 +16,7 @@ from wakeline.code.outline import OutlineSyntax
 _ATTRIBUTE = re.compile(r"#\[([\w:]+)")
 _FOR_TESTS = re.compile(r"#\[(?:cfg\((?:all\(|any\()?test\b|(?:\w+::)*test\b)")
 _INERT = re.compile(r"#\[(?:inline|must_use|doc|cfg|cold|track_caller|derive|(?:allow|expect)\(clippy)")
+_PATH_ATTRIBUTE = re.compile(r'#\[path *= *"([^"]+)"')
 _USE_TOKEN = re.compile(r"//.*|(?:r#)?(\w+|[{},*])")
 _PATH = re.compile(rb"(?<![\w:$.>])[a-z_]\w*+(?:::\w++)++")
 _CALL = re.compile(rb"(?<![\w:.])(\.?\w++(?:(?:::|\.)\w++)*+)\(")
@@ -123,6 +124,8 @@ def _module(walk: Walk, node: Node) -> None:
     else:
         walk.erase(node)
         walk.add_import(node, f"self::{name}", [(WHOLE_MODULE, name)])
+        moved = filter(None, map(_PATH_ATTRIBUTE.match, _attributes(walk, node)))
+        walk.loads += (f"{name} {found[1]}" for found in moved)
 
 
 def _use(walk: Walk, node: Node) -> None:

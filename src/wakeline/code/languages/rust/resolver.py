@@ -43,6 +43,7 @@ class _Crates:
             name.replace("-", "_"): join(folder, "src") for folder, found in names.items() for name in found
         }
         self.places = {module: self._place(module) for module in modules}
+        self._follow_path_attributes(modules)
         # A library is what others import, where a program has the same folder.
         self._at = {
             self.places[module]: module for module in sorted(modules, key=lambda one: one.stem == "lib")
@@ -52,6 +53,16 @@ class _Crates:
         root = next((above for above in folders_up(module.folder) if above in self._roots), module.folder)
         path = [*filter(None, module.folder[len(root) :].split("/")), module.stem]
         return (root, *(path[:-1] if path[-1] == "mod" or path in (["lib"], ["main"]) else path))
+
+    def _follow_path_attributes(self, modules: list[Module]) -> None:
+        """`#[path = "file.rs"] mod name;` gives a file another place than its folder does."""
+        by_path = {module.path: module for module in modules}
+        for module in modules:
+            for name, _, path in (one.partition(" ") for one in module.facts.loads):
+                # A file that several crates share keeps its place.
+                moved = by_path.get(join(module.folder, path))
+                if moved and self.places[moved][0] == self.places[module][0]:
+                    self.places[moved] = (*self.places[module], name)
 
     def resolve(self, module: Module, found: Import) -> Dependency | None:
         own = self.places[module]
