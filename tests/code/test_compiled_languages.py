@@ -138,3 +138,27 @@ def test_a_rule_that_a_language_cannot_support_is_unobservable_and_passes_no_gat
 def test_what_only_inline_tests_use_is_live(audited):
     tests = "#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() { assert_eq!(super::add(), 1); }\n}\n"
     assert symbols(audited({"src/lib.rs": f"fn add() -> i32 {{ 1 }}\nfn old() {{}}\n{tests}"})) == ["lib.old"]
+
+
+def test_a_path_attribute_places_a_rust_module(audited):
+    files = {
+        "Cargo.toml": '[package]\nname = "shop"\n',
+        "src/main.rs": "mod cart;\nfn main() { cart::fees::flat(); }\n",
+        "src/cart.rs": '#[path = "cart_fees.rs"]\npub mod fees;\npub const RATE: i32 = 1;\n',
+        "src/cart_fees.rs": "pub fn flat() -> i32 { super::RATE }\n",
+    }
+    assert imports_of(audited(files)) == {
+        ("main", "cart"),
+        ("main", "cart.fees"),
+        ("cart", "cart.fees"),
+        ("cart.fees", "cart"),
+    }
+
+
+def test_a_nested_type_hides_its_namesake_in_the_package(audited):
+    files = {
+        "shop/Cart.java": "package shop;\nclass Cart { Line first; record Line(int n) {} }\n",
+        "shop/Line.java": "package shop;\nclass Line {}\n",
+        "shop/Order.java": "package shop;\nclass Order { Line first; }\n",
+    }
+    assert imports_of(audited(files)) == {("shop.Order", "shop.Line")}

@@ -7,7 +7,7 @@ from wakeline.code.rule import Smell, change_rule
 from wakeline.code.version import ChangedFile, Version
 from wakeline.core.masking import excerpt
 
-_CLUE = r"except|[cC]atch|suppress|[eE]rr|_ :?=|\.ok\(\)"
+_CLUE = r"\bexcept\b|catch|suppress|\b[eE]rr\b|_ :?=|\.ok\(\)"
 # Tidying up after the real work may fail without harm.
 _TIDYING = re.compile(
     r"(?i)(?:close|dispose|kill|terminate|delete|unlink|remove|rmtree|\brm|release|cancel|stop|clean|shutdown|disconnect"
