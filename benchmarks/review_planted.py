@@ -137,7 +137,9 @@ def _outcomes(project):
     """The language, kind, path and whether it was found, for each edit."""
     copy, chance = WORK / "review-planted", random.Random(project.name)
     shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(project, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "node_modules"))
+    shutil.copytree(
+        project, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "node_modules", "vendor")
+    )
     for kind, (rule, edits) in _EDITS.items():
         earlier = _plant(copy, rule, edits, chance)
         found = {finding.path for finding in review_edits(copy, earlier, select=rule)}
