@@ -4,7 +4,8 @@
   entry: wakeline review --staged
   args: [--fail-on, fail]
   language: python
-  files: \.(pyw?|[cm]?[jt]s|[jt]sx)$
+  # A commit that only deletes a test, or only edits a CI file, needs a review too.
+  always_run: true
   pass_filenames: false
   stages: [pre-commit]
   minimum_pre_commit_version: 3.2.0

@@ -19,12 +19,28 @@ LAYERS = {
 BREACH = {"shop/cart.py": "from shop import web\n"}
 
 
-def test_the_hook_stops_a_commit_that_breaks_a_contract(repo, monkeypatch):
+def install_hook(repo, monkeypatch, files, **options):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system"}]}]}
-    repo.commit({**LAYERS, ".pre-commit-config.yaml": yaml.dump(config)})
+    config = {"repos": [{"repo": "local", "hooks": [hook | {"language": "system", **options}]}]}
+    repo.commit({**files, ".pre-commit-config.yaml": yaml.dump(config)})
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
     subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=repo.folder, check=True)
+
+
+def test_the_hook_sees_a_commit_that_only_deletes_a_go_test(repo, monkeypatch):
+    files = {
+        "cart.go": "package shop\nfunc Total() int { return 1 }\n",
+        "cart_test.go": 'package shop\nfunc TestTotal(t *testing.T) { if Total() != 1 { t.Fatal("no") } }\n',
+    }
+    install_hook(repo, monkeypatch, files, args=["--fail-on", "deleted_test"])
+    repo.git("rm", "cart_test.go")
+    with pytest.raises(subprocess.CalledProcessError) as stopped:
+        repo.git("commit", "--message", "Tidy up")
+    assert b"TestTotal is deleted" in stopped.value.stderr
+
+
+def test_the_hook_stops_a_commit_that_breaks_a_contract(repo, monkeypatch):
+    install_hook(repo, monkeypatch, LAYERS)
     # With --all or a path, git hands the hook an index of its own.
     with pytest.raises(subprocess.CalledProcessError) as stopped:
         repo.write(BREACH).git("commit", "--all", "--message", "Breach")
