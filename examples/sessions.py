@@ -1,7 +1,7 @@
 """Writes three weeks of synthetic Claude Code sessions: python examples/sessions.py FOLDER
 
 They are work on a made-up shop. `python` is missing on its machine, and its test run is noisy. On
-2026-03-16 someone adds two lines to CLAUDE.md, and both habits end.
+2026-03-16 someone adds two lines to CLAUDE.md, and both habits end. Two others go on.
 """
 
 import json
@@ -103,6 +103,9 @@ def session(start, draw):
     for part in others:
         work.read(f"shop/{part}.py").edit(f"shop/{part}.py")
         work.shell(f"python3 -m pytest -q tests/test_{part}.py", f"{part}: 60 passed in 1.1s")
+    if start.day % 3:
+        work.shell("make format", "make: *** No rule to make target 'format'.  Stop.", failed=True)
+        work.shell("ruff format shop", "2 files reformatted")
     if draw.random() < 0.25:
         work.say("That is done. Shall I commit it?").pause(20).user("Yes, commit it.")
         work.shell(f"git commit -am 'Mend {first}'", "[main 1a2b3c4] 6 files changed")

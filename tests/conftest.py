@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.browsers import watched_tab
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -64,26 +66,36 @@ def cli(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def playwright():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if chromium is None:
         pytest.skip("needs Chromium on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        started = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+    with playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"]) as started:
         yield started
-        started.close()
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright):
+    program = shutil.which("firefox") or shutil.which("firefox-esr")
+    if program is None:
+        pytest.skip("needs Firefox on PATH")
+    # This channel drives an unpatched Firefox, and loses track of a page that comes from the Back cache.
+    uncached = {"browser.sessionhistory.max_total_viewers": 0}
+    with playwright.firefox.launch(
+        channel="moz-firefox", executable_path=program, firefox_user_prefs=uncached
+    ) as started:
+        yield started
 
 
 @pytest.fixture
 def page(browser):
-    """A browser tab that fails the test on a console error or a request beyond this machine."""
-    tab, faults = browser.new_page(), []
-    tab.on("pageerror", lambda error: faults.append(str(error)))
-    tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    local = ("file:", "data:", "blob:", "about:", "http://127.0.0.1:")
-    tab.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
-    yield tab
-    tab.close()
-    assert faults == []
+    with watched_tab(browser) as tab:
+        yield tab

@@ -206,3 +206,35 @@ def test_labelled_findings_stay_or_go(shared):
         shown[label["verdict"]].append(any(set(one.calls) & set(label["calls"]) for one in alike))
     assert sum(shown["true"]) >= 0.85 * len(shown["true"])
     assert sum(shown["false"]) <= 1
+
+
+def test_going_on_where_a_read_tool_stopped_is_no_repeat():
+    def numbered(first, last):
+        return "\n".join(
+            f"{n}: check_{n} = expect(order_{n}).to_equal(total_{n})" for n in range(first, last + 1)
+        )
+
+    for asked, expected in ((1301, 1700), False), ((500, 900), True):
+        run = (
+            Run()
+            .read("big.ts", numbered(1, 1300) + "\n(Stopped at line 1300.)")
+            .read("big.ts", numbered(*asked), asked)
+        )
+        first = run.trajectory().main.calls[0]
+        first.result = first.result[:8000] + first.result[-8000:]  # as the readers keep a long result
+        assert (run.score().defects["duplicate_step"].evidence > 0) == expected
+
+
+def test_files_loaded_again_for_a_new_request_are_minor():
+    def reloading(between):
+        run = Run()
+        for names in ("abcd", "dbac"):
+            for name in names:
+                run.read(f"{name}.py", source(name, 300))
+            between(run.compact())
+        return [
+            finding.minor for finding in run.findings("context_thrashing") if "loading" in finding.message
+        ]
+
+    assert reloading(lambda run: run) == [False]
+    assert reloading(lambda run: run.say("Done.").user("Now add refunds.")) == [True]

@@ -48,6 +48,14 @@ def failing(command, error, then):
             "Before `npm run build`, run `cd web`.",
         ),
         (
+            failing("cat tasks/lint", "cat: tasks/lint: Is a directory", "ls tasks/lint"),
+            "`tasks/lint` is a folder. List it before you read a file in it.",
+        ),
+        (
+            failing("ls plans/*.md", "zsh:1: no matches found: plans/*.md", "ls plans"),
+            "This shell stops at a pattern that matches nothing. Use `find -name` for files that may not exist.",
+        ),
+        (
             lambda session: session.call("Skill", {"skill": "commit"}, "Unknown skill: commit", failed=True),
             "Do not call `Skill` with `commit`, which does not work here. Do that job directly.",
         ),
@@ -59,6 +67,12 @@ def test_a_failure_is_mended_by_what_worked_next(tmp_path, act, fix):
     assert (habit.fix.target, habit.fix.text) == ("CLAUDE.md", fix)
     assert [example.call for example in habit.examples] == [2, 2, 2]
     assert habit.wasted_usd > 0
+
+
+def with_large_rules(session):
+    session.lines[1]["message"]["usage"]["cache_creation_input_tokens"] += 50_000
+    session.cached += 50_000
+    return session
 
 
 def polls(session):
@@ -87,6 +101,7 @@ def polls(session):
         ),
         (lambda session: session.read("docs/guide.md", lines=2000), "repeated_reading", "docs/guide.md"),
         (polls, "busy_polling", "gh run view"),
+        (with_large_rules, "oversized_rules", "tool servers"),
         (lambda session: session.say("Go on?").pause(9).user("Yes."), "cache_rebuild", "five minutes"),
         (
             lambda session: session.shell(
@@ -170,7 +185,9 @@ def test_a_bare_score_says_in_one_screen_what_to_change(cli, weeks, own_logs):
 def test_a_split_shows_that_a_change_helped(cli, weeks):
     result = json.loads(cli("compare", "--split", "2026-03-16", weeks, "--format", "json").stdout)
     changes = {
-        one["habit"]["kind"]: (one["before"], one["after"], one["verdict"]) for one in result["habits"]
+        one["habit"]["kind"]: (one["before"], one["after"], one["verdict"])
+        for one in result["habits"]
+        if "make" not in one["habit"]["summary"]
     }
     assert changes["repeated_failure"] == changes["flooding_command"] == ([20, 20], [0, 10], "better")
     assert changes["cache_rebuild"][2] == "no clear difference"

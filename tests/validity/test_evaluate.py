@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -99,12 +100,18 @@ def test_the_command_prints_figures_and_misses_within_80_columns(cli, label_file
 def test_the_page_draws_the_reliability_plot_and_keeps_labels_as_text(cli, label_file, page, tmp_path):
     from playwright.sync_api import expect
 
-    labels = label_file(4, contrary, evidence={RULE: {"why": "<img src=x onerror=alert(1)>"}})
+    labels = label_file(
+        4, contrary, evidence={RULE: {"why": "`cat` <img src=x onerror=alert(1)>", "calls": [1]}}
+    )
     cli("evaluate", labels, "-o", "validity.html")
     page.goto((tmp_path / "validity.html").as_uri())
     expect(page.locator("[data-drawn]").first).to_be_visible(timeout=60_000)
     page.get_by_text("4 misses").click()
     expect(page.get_by_text("<img src=x").first).to_be_visible()
+    miss = page.locator("tr", has_text="<img src=x").first
+    expect(miss.locator("code").first).to_have_text("cat")
+    excerpt = miss.locator("pre").inner_text().split(maxsplit=1)[1].strip()
+    assert excerpt in cli(*shlex.split(miss.locator("code").last.inner_text())[1:], cwd="/").stdout
 
 
 def test_the_shipped_calibration_holds_on_the_labelled_corpus(shared):

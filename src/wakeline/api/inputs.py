@@ -12,6 +12,7 @@ from wakeline.core.settings import find_settings_file
 
 _HEAD_BYTES = 200
 _SCHEMA = re.compile(rb'"schema":\s*"(wakeline\.[\w.-]+)/')
+_OWN_PAGE = b'<meta name="generator" content="Wakeline">'
 _STORED = ("baseline", "calibration", "labels")
 
 
@@ -38,7 +39,10 @@ def _kind_of(path: Path, in_input_folder: bool, replaces: str) -> str | None:
     from wakeline.process.readers.registry import reader_for
 
     with suppress(OSError), path.open("rb") as stream:
-        found = _SCHEMA.search(stream.read(_HEAD_BYTES))
+        head = stream.read(_HEAD_BYTES)
+        if _OWN_PAGE in head:
+            return None
+        found = _SCHEMA.search(head)
         if found and (schema := found[1].decode()) != "wakeline.trajectory":
             return f"a {schema} file" if schema.endswith(_STORED) and schema != replaces else None
     with suppress(OSError, WakelineError):

@@ -15,6 +15,7 @@ _OPENING = 600  # characters
 _TELLING_LINES = 3
 _DEFAULT_PAGE = 2000  # lines that a read tool shows unless it is told otherwise
 _CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
+_LINE_NUMBER = re.compile(r"(?m)^\s*(\d{1,9})[\t:→|]")
 _NUMBERED = re.compile(r"(?m)^\s*\d+[\t:→-].*\n\s*\d+[\t:→-]")
 
 
@@ -179,7 +180,11 @@ def _shows(earlier: Step, step: Step) -> bool:
     clipped = len(earlier.call.result) < earlier.call.result_size
     if not clipped or len(earlier.operations) + len(step.operations) > 2:
         return False
-    return _holds(earlier.operations[0], step.operations[0]) and not results.is_cut(earlier.call)
+    asked = step.operations[0]
+    # A read tool may stop early, at a size of its own.
+    numbers = _LINE_NUMBER.findall(earlier.call.result[-_OPENING:])
+    is_reached = not numbers or _span(asked)[1] <= int(numbers[-1])
+    return is_reached and _holds(earlier.operations[0], asked) and not results.is_cut(earlier.call)
 
 
 def _holds(whole: Operation, part: Operation) -> bool:

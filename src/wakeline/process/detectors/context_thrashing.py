@@ -3,6 +3,8 @@ from itertools import pairwise
 from msgspec import Struct
 
 from wakeline.core.wording import counted
+from wakeline.process.analysis.history import History
+from wakeline.process.analysis.phrases import name_of, sentence
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
@@ -59,8 +61,8 @@ def context_thrashing(view: View) -> Evidence:
     - Not counted: a file that changed since, another part of a file, a compaction that the user began, or a
       read more than 50 calls after the eviction.
 
-    The waste is the size of the reloads, and under 5,000 tokens the finding is minor.
-    The risk is a stated prior.
+    The waste is the size of the reloads, and the finding is minor unless 5,000 tokens of them belong to a
+    request that the compaction interrupted. The risk is a stated prior.
     """
     evictions = _evictions(view)
     if not evictions and not any(call.pruned for call in view.calls):
@@ -73,7 +75,7 @@ def context_thrashing(view: View) -> Evidence:
         )
     amount, limit = sum(weight for _, weight in reloads), max(view.limits["reloads"], 1)
     score = max(amount / (amount + limit), len(close) / (len(close) + 0.8))
-    sightings = [_reloading(reloads)] if amount >= limit else []
+    sightings = [_reloading(reloads, view, evictions)] if amount >= limit else []
     return Evidence(score=score, sightings=sightings + ([_compacting(close)] if close else []))
 
 
@@ -180,9 +182,16 @@ def _overlaps(later: tuple[int, int | None], earlier: tuple[int, int | None]) ->
     return 2 * shared >= later[1] - later[0] + 1
 
 
-def _reloading(reloads: list[tuple[Call, float]]) -> Sighting:
+def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_Eviction]) -> Sighting:
     waste = {call.number: tokens_of(call) for call, _ in reloads}
-    message = f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context."
+    steps = view.derived(History).steps
+    # A new request needs its files whether or not a compaction came before it.
+    cut_short = {steps[one.after - 1].request for one in evictions if 0 < one.after <= len(steps)}
+    midway = sum(size for number, size in waste.items() if steps[number - 1].request in cut_short)
+    message = sentence(
+        f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context, "
+        f"such as {name_of(steps[max(waste, key=waste.__getitem__) - 1])}"
+    )
     guides = sum(waste[call.number] for call, _ in reloads if (call.operations[0].path or "").endswith(".md"))
     advice = _INSTRUCTIONS if guides > _MOSTLY * sum(waste.values()) else _ADVICE
     return Sighting(
@@ -190,7 +199,7 @@ def _reloading(reloads: list[tuple[Call, float]]) -> Sighting:
         message=message,
         advice=advice,
         waste=waste,
-        minor=sum(waste.values()) < _WORTH_SHOWING,
+        minor=midway < _WORTH_SHOWING,
     )
 
 

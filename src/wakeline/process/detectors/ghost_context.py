@@ -14,7 +14,7 @@ from wakeline.process.analysis.step import Step
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector
-from wakeline.process.trajectory import Agent, Call, Compaction, Gap
+from wakeline.process.trajectory import MAIN, Agent, Call, Compaction, Gap
 
 _ABOUT = 0.88  # of the token limit: the count is an estimate
 _DOUBTFUL, _SURE, _REPLACED = 0.35, 0.66, 0.85
@@ -108,7 +108,8 @@ def ghost_context(view: View) -> Evidence:
     reports of subagents.
 
     Payloads of one command are one finding. It is minor under 3,000 tokens of listings, matches, logs or
-    the output of a check, and under 10,000 of anything that the agent may have needed in part.
+    the output of a check, and under 10,000 of anything that the agent may have needed in part, or in a
+    subagent, whose context is soon dropped.
     """
     ghosts, in_use = _sort_out(view)
     carried = sum(ghost.certainty * _tokens(ghost.step) * min(ghost.stay, _LONG_STAY) for ghost in ghosts)
@@ -118,7 +119,10 @@ def ghost_context(view: View) -> Evidence:
     return Evidence(
         score=surest,
         features={"amount": math.log1p(min(carried / view.limits["tokens"] / view.limits["calls"], 20))},
-        sightings=list(map(_sighting, _by_cause(ghost for ghost in ghosts if ghost.certainty >= bar))),
+        sightings=[
+            _sighting(group, is_subagent=view.agent.id != MAIN)
+            for group in _by_cause(ghost for ghost in ghosts if ghost.certainty >= bar)
+        ],
         exemptions=exemptions(("material that is being worked with", number) for number in in_use),
     )
 
@@ -212,17 +216,17 @@ def _wording(ghost: _StalePayload) -> tuple[str, str]:
     return _WORDING[ghost.payload]
 
 
-def _is_worth_showing(group: list[_StalePayload]) -> bool:
+def _is_worth_showing(group: list[_StalePayload], is_subagent: bool) -> bool:
     first = group[0]
     source = producer(origin_of(first.step))
     tokens = sum(_tokens(one.step) / (1 + (one.stay < _SHORT_STAY)) for one in group if not one.is_duplicate)
     if first.payload in (Payload.UNUSED, Payload.SUPERSEDED):  # a file that the work was about, most likely
         return tokens >= _WORTH_SHOWING and len(group) > 1
     is_noise = (source is not None and source.kind in _NOISY) or is_machine_made(first.step)
-    return tokens >= (_NOISE_WORTH_SHOWING if is_noise else _WORTH_SHOWING)
+    return tokens >= (_NOISE_WORTH_SHOWING if is_noise and not is_subagent else _WORTH_SHOWING)
 
 
-def _sighting(group: list[_StalePayload]) -> Sighting:
+def _sighting(group: list[_StalePayload], *, is_subagent: bool) -> Sighting:
     first, numbers = group[0], [ghost.step.number for ghost in group]
     what, advice = _wording(first)
     size, stay = compact(sum(_tokens(ghost.step) for ghost in group)), counted(first.stay, "more call")
@@ -239,7 +243,7 @@ def _sighting(group: list[_StalePayload]) -> Sighting:
         ),
         advice=advice,
         waste={ghost.step.number: _tokens(ghost.step) for ghost in group if not ghost.is_duplicate},
-        minor=not _is_worth_showing(group),
+        minor=not _is_worth_showing(group, is_subagent),
     )
 
 

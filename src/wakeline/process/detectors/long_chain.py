@@ -12,6 +12,7 @@ from wakeline.process.trajectory import Gap
 
 _WORTH_SHOWING = 1.3
 _TWICE = 2.0
+_FLOUNDERING = 0.2  # the share of calls that fail or ask for help
 _PARTS = 3
 _ADVICE = "Say what done looks like and which check proves it, and have the agent ask when it is stuck."
 _UNKNOWN_TOOL = (
@@ -44,7 +45,8 @@ def long_chain(view: View) -> Evidence:
 
     Large work that is split into parts, each verified, is exempt. The rule cannot tell how hard a
     question was: raise `allowance` for hard work that changes few files. So a finding is minor unless
-    the request took 2.5 times its allowance with a third of its calls in vain, or was mostly polling.
+    the request took 2.5 times its allowance with a third of its calls in vain and a fifth failing or
+    asking for help, or was mostly polling.
     """
     history = view.derived(History)
     taken = efforts(
@@ -88,7 +90,9 @@ def _sighting(effort: Effort, history: History) -> Sighting:
     is_wait = 2 * len(polled) > len(effort.steps)
     spent = polled if is_wait else [step for step in effort.working if _got_nowhere(step, history)]
     guesses = sum(map(asks_for_help, effort.working))
-    in_vain = effort.friction + guesses / len(effort.working)
+    # A hard diagnosis has many searches that find nothing, so those alone prove no fault.
+    is_floundering = guesses + sum(step.failed for step in spent) >= _FLOUNDERING * len(effort.working)
+    in_vain = (effort.friction + guesses / len(effort.working)) * is_floundering
     first, last = effort.steps[0].number, effort.steps[-1].number
     result = f" for {counted(effort.edits, 'edit')} to {counted(effort.files, 'file')}" * bool(effort.edits)
     talk = len(effort.steps) - len(effort.working)

@@ -11,6 +11,7 @@ from wakeline.process.rule import (
 from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Compaction, Message, Turn
 
+_LONG_RUN = 30  # calls
 _ADVICE = "Trim the rule files, switch off tool servers that go unused, and load reference text on demand."
 
 
@@ -33,6 +34,7 @@ def oversized_rules(view: View) -> Evidence | Unobservable:
     - Exempt: the prefix is mostly tool definitions, and the run uses at least half of the tools.
 
     The waste is what the prefix holds beyond a tenth of the window. The prior puts even odds at a quarter.
+    In a run of under 30 calls the finding is minor; `wakeline habits` adds those up.
     """
     if view.agent.inherits_context:
         return Unobservable("the run starts with the history of another")
@@ -64,13 +66,16 @@ def _judged(view: View, prefix: int, given: int, *, starts_midway: bool) -> Evid
         return Unobservable("the log starts in the middle of a conversation")
     if _needs_its_tools(view, prefix):
         return Evidence(score=0.0, exemptions=[Exemption(reason="the task uses most of the tools", calls=[])])
+    of_window = f", {share:.0%} of a window of {compact(window)}" * bool(view.trajectory.window)
     message = (
-        f"Rules and tool definitions take {compact(prefix)} tokens before any work, "
-        f"{share:.0%} of a window of {compact(window)}."
+        f"Rules and tool definitions take {compact(prefix)} tokens before any work{of_window}, "
+        "and every reply carries them."
     )
     calls, waste = [call.number for call in view.calls[:1]], {0: max(0, int(prefix - window / 10))}
+    minor = len(view.calls) < _LONG_RUN
     return Evidence(
-        score=share, sightings=[Sighting(calls=calls, message=message, advice=_ADVICE, waste=waste)]
+        score=share,
+        sightings=[Sighting(calls=calls, message=message, advice=_ADVICE, waste=waste, minor=minor)],
     )
 
 

@@ -128,6 +128,10 @@ def _told_by_error(words: list[str], error: str) -> Remedy | None:
     """The error names an option, or a word that the shell took for a pattern."""
     if any(word in error and re.search(r"\[\w+\]|\?\w+=", word) for word in words[1:]):
         return _named("quote", words[0])
+    if "no matches found" in error:
+        return Remedy("unmatched")
+    if folder := next((word for word in words[1:] if f"{word}: Is a directory" in error), None):
+        return _named("is_folder", folder)
     return next(
         (_named("drop", shape_of(words[:1]), word) for word in words[1:] if _is_blamed(word, error)), None
     )
@@ -146,7 +150,8 @@ def _difference(failed: list[str], worked: list[str], error: str) -> Remedy | No
     ):
         return _named("prefix", failed[0], *worked[:start])
     is_same_job = failed[0] != worked[0] and failed[1:3] == worked[1:3] and failed[0] in error
-    return _named("replace", failed[0], worked[0]) if is_same_job else None
+    blames_an_operand = any(word in error for word in failed[1:])
+    return _named("replace", failed[0], worked[0]) if is_same_job and not blames_an_operand else None
 
 
 def _is_blamed(word: str, error: str) -> bool:

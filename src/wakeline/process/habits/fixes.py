@@ -17,6 +17,10 @@ _INSTRUCTIONS = {
         "Put quotes around the paths and addresses that you give to `{0}`. The shell expands `[`, "
         "`?` and `*`."
     ),
+    "unmatched": (
+        "This shell stops at a pattern that matches nothing. Use `find -name` for files that may not exist."
+    ),
+    "is_folder": "`{0}` is a folder. List it before you read a file in it.",
     "first": "Before `{subject}`, run `{0} {1}`.",
     "folder": "Run `{subject}` from the project's top folder. The shell stays where the last `cd` left it.",
     "retry": (
@@ -66,6 +70,11 @@ _WITHOUT_REMEDY = {
 }
 _ELSEWHERE = {
     "allow": ("permission", "Allow `{subject}` to run outside the sandbox."),
+    "trim": (
+        "setting",
+        "Switch off the tool servers and plug-ins that this project does not use, and move reference text "
+        "from the instruction files into files that the agent reads on demand.",
+    ),
     "pause": (
         "setting",
         "The prompt cache lasts five minutes. Switch on the one-hour cache if your agent offers "
@@ -92,6 +101,7 @@ _SUMMARIES = {
     "repeated_reading": "`{subject}` is read in run after run, {tokens} tokens in all.",
     "busy_polling": "The agent polls `{subject}` at short intervals: {calls}.",
     "cache_rebuild": "The prompt cache is lost in mid-session, and {tokens} tokens were paid for again.",
+    "oversized_rules": "Sessions start with large rules and tool definitions: {tokens} tokens too many.",
     "refused_call": "`{subject}` keeps being refused or interrupted.",
 }
 

@@ -23,6 +23,7 @@ _CHANCE_Z = 2.576  # two-sided, for `_CHANCE`
 _UNMENDED_SHARE = 0.25  # of the runs; a rarer failure with no known remedy is left out
 _READ_OFTEN, _READ_MUCH, _FILES_SHOWN = 0.3, 50_000, 3  # a share of the runs, tokens, and files a project
 _FLOODS_MUCH = 20_000  # tokens
+_QUIET_RUNS = 5  # without a habit, before it is called new or gone
 
 
 class Example(Struct):
@@ -191,9 +192,9 @@ def _trend(hits: list[bool]) -> Trend:
     count = len(places)
     if count in (0, total):
         return "steady"
-    if comb(places[-1] + 1, count) / comb(total, count) <= _CHANCE:
+    if total - places[-1] > _QUIET_RUNS and comb(places[-1] + 1, count) / comb(total, count) <= _CHANCE:
         return "gone"
-    if comb(total - places[0], count) / comb(total, count) <= _CHANCE:
+    if places[0] >= _QUIET_RUNS and comb(total - places[0], count) / comb(total, count) <= _CHANCE:
         return "new"
     # The rank-sum test of Wilcoxon.
     drift = (sum(places) - count * (total - 1) / 2) / sqrt(count * (total - count) * (total + 1) / 12)

@@ -31,6 +31,7 @@ HabitKind = Literal[
     "busy_polling",
     "cache_rebuild",
     "refused_call",
+    "oversized_rules",
 ]
 _FLOOD, _LARGE_READ, _LARGE_REWRITE = 3000, 500, 10_000  # tokens
 _CACHE_SECONDS = 280  # a cache lives five minutes from the start of the request that last used it
@@ -88,7 +89,16 @@ def observe(assessment: Assessment) -> list[Observation]:
         cases = [*_reading(history, run.cwd), *_floods(history), *_polling(history), *_refusals(history)]
         cases += [] if Gap.RESULTS in run.gaps else _failures(history)
         found += [*_merged(cases, agent, assessment.bills), *_rebuilds(assessment.bills, agent)]
-    return found
+    return [*found, *_standing_context(assessment)]
+
+
+def _standing_context(assessment: Assessment) -> Iterator[Observation]:
+    for finding in assessment.card.findings:
+        if finding.rule == "oversized_rules" and (tokens := finding.wasted_tokens):
+            waste = assessment.bills.waste(finding.agent, {0: tokens}, ())
+            yield Observation(
+                "oversized_rules", "", "", finding.agent, [0], tokens, waste, remedy=Remedy("trim")
+            )
 
 
 def _merged(cases: list[_Case], agent: str, bills: Bills) -> Iterator[Observation]:
@@ -173,7 +183,8 @@ def _reading(history: History, folder: str | None) -> Iterator[_Case]:
             # Guides that are named in capitals, as skills are, count together wherever they lie.
             is_guide = name.endswith(".md") and name.removesuffix(".md").isupper()
             subject = name if is_guide else "/".join([*folders[-1:], name])
-            if is_plain_name(subject):
+            is_whole = name.endswith(".md") or not any(one.lines for one in step.operations)
+            if is_whole and is_plain_name(subject):
                 yield _Case(
                     "repeated_reading",
                     subject,

@@ -21,7 +21,8 @@ from wakeline.process.trajectory import Message, Trajectory, Turn
 _TITLE_LENGTH = 120
 _TITLE_SOUGHT_IN = 20_000
 _NOT_A_REQUEST = re.compile(
-    r"\A(?:\s*(?:\[(?:[Ii]mage|media)[^\]\n]*\]|<(\w+[_-][\w-]+)[^>]*>.*?</\1>(?=\s*\S)|</?[\w-]+>))+",
+    r"\A(?:\s*(?:\[(?:[Ii]mage|media)[^\]\n]*\]|<(\w+[_-][\w-]+)[^>]*>.*?</\1>(?=\s*\S)|</?[\w-]+>"
+    r"|[\w ]{,40} plan:\s+#+(?: Plan:)?))+",
     re.DOTALL,
 )
 

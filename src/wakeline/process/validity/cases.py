@@ -17,6 +17,7 @@ from wakeline.process.loading.reading import read_runs
 from wakeline.process.rule import Evidence
 from wakeline.process.scoring import Viewer
 from wakeline.process.settings import ScoreSettings
+from wakeline.process.timeline import timeline
 from wakeline.process.trajectory import Trajectory
 from wakeline.process.validity.labels import Label, LabelledRun
 
@@ -24,7 +25,11 @@ _LOGS_PER_WORKER = 20
 
 
 class Case(Struct, kw_only=True):
+    """One labelled run, with what the detectors saw in it."""
+
     label: Label
+    path: str
+    summaries: list[str]  # of each call
     present: dict[str, bool]
     run: str
     digest: str  # tells runs apart without naming them
@@ -59,6 +64,8 @@ def case_of(run: Trajectory, labelled: LabelledRun, settings: ScoreSettings) -> 
     marks = (run.id, len(viewer.calls), [call.result_digest for call in viewer.calls[:20]])
     return Case(
         label=labelled.label,
+        path=str(labelled.log.resolve()),
+        summaries=[row.summary for row in timeline(run).lanes[0].steps],
         present=labelled.present,
         run=run.id,
         digest=xxh32_hexdigest(ascii(marks).encode()),

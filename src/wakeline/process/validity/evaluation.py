@@ -16,6 +16,7 @@ from wakeline.process.validity.repetition import evaluate_repeats
 from wakeline.process.validity.results import DefectEvaluation, Evaluation, Figures, Miss, Pooled
 
 _Scored = list[tuple[Case, float]]
+_MOST_EXCERPTS = 6
 
 
 def evaluate_cases(
@@ -107,6 +108,8 @@ def _miss(name: str, case: Case, risk: float) -> Miss:
         risk=round(risk, 4),
         calls=calls,
         why=why,
+        path=case.path,
+        excerpts={n: case.summaries[n - 1] for n in calls[:_MOST_EXCERPTS] if 0 < n <= len(case.summaries)},
     )
 
 

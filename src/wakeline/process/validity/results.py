@@ -34,6 +34,8 @@ class Miss(Struct, kw_only=True):
     risk: float
     calls: list[int]  # the label's for a miss, the first finding's for a false alarm
     why: str
+    path: str  # of the log, absolute
+    excerpts: dict[int, str]  # of the first calls
 
 
 class DefectEvaluation(Struct, kw_only=True):

@@ -8,7 +8,7 @@ from wakeline.core.masking import excerpt
 from wakeline.process.comparison.result import Comparison, Contrast, Difference, Estimate, Measure
 from wakeline.report.compare import wording
 from wakeline.report.page.render import render_page
-from wakeline.report.score.run_view import SCRIPTS, STYLES, run_views
+from wakeline.report.score.run_view import SCRIPTS, STYLES, finding_link, keyed, run_views
 
 _TONES = {"better": "good", "worse": "bad", "mixed": "warn", "higher": "info", "lower": "info"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "star", "pentagon")
@@ -25,7 +25,7 @@ class _Row(Struct):
 
 def render(result: Comparison) -> str:
     named = [(system, run) for system, runs in (result.scorecards or {}).items() for run in runs]
-    runs = {f"run-{number}": run for number, (_, run) in enumerate(named, 1)}
+    runs = keyed(run for _, run in named)
     with_outcomes = any(system.pass_rate is not None for system in result.systems)
     return render_page(
         "compare/page.html",
@@ -39,6 +39,7 @@ def render(result: Comparison) -> str:
         forests=[(contrast, _forest(contrast)) for contrast in result.contrasts],
         keys={(system, run.id, run.path): key for key, (system, run) in zip(runs, named, strict=True)},
         scorecards=runs,
+        finding_link=finding_link,
         views=run_views(runs, back="The comparison"),
         tones=_TONES,
         wording=wording,

@@ -1,7 +1,9 @@
 """What the text and the page say alike."""
 
+import shlex
+
 from wakeline.core.wording import counted
-from wakeline.process.validity.results import Evaluation, Figures
+from wakeline.process.validity.results import Evaluation, Figures, Miss
 from wakeline.report.numbers import decimal
 
 COLUMNS = {
@@ -36,3 +38,8 @@ def interval(figures: Figures, name: str) -> str:
 
 def call_list(calls: list[int]) -> str:
     return ", ".join(map(str, calls[:_CALLS_SHOWN])) + (", …" if len(calls) > _CALLS_SHOWN else "")
+
+
+def show_command(miss: Miss) -> str:
+    calls = ["--calls", f"{min(miss.calls)}-{max(miss.calls)}"] if miss.calls else []
+    return shlex.join(["wakeline", "show", miss.run, miss.path, *calls])

@@ -98,6 +98,10 @@ Wakeline.chart = (() => {
     colours = new Map();
     for (const box of document.querySelectorAll(".chart[data-drawn]")) seen.observe(box);
   });
+  // Paper shows the charts that were never scrolled to, too.
+  addEventListener("beforeprint", () => {
+    for (const box of document.querySelectorAll(".chart:not([data-drawn])")) if (figures.has(box) && box.offsetWidth) draw(box);
+  });
   Wakeline.enhancers.push(enhanceCharts);
   enhanceCharts(document);
   return chart;

@@ -68,7 +68,17 @@ const Wakeline = (() => {
     }
 
     table.tHead.addEventListener("click", ({ target }) => target.matches("button") && sort(target.parentElement));
-    box.querySelector(":scope > .controls")?.addEventListener("input", update);
+    const controls = [search, ...facets].filter(Boolean);
+    const name = box.querySelector(".scroll").ariaLabel;
+    // The filter is kept with the history entry, so that Back and reload bring it back applied.
+    const keep = () => history.replaceState({ ...history.state, [name]: controls.map((control) => control.value) }, "");
+    for (const [index, control] of controls.entries()) {
+      control.value = history.state?.[name]?.[index] ?? "";
+      if (control.selectedIndex < 0) control.value = "";
+      control.addEventListener("input", update);
+      control.addEventListener("input", keep);
+    }
+    if (controls.length) addEventListener("hashchange", keep);
     more.addEventListener("click", () => {
       limit *= 3;
       update();
@@ -76,6 +86,17 @@ const Wakeline = (() => {
     update();
   }
 
+  /** A browser may deny storage, and the page works without. */
+  function stored(use) {
+    try {
+      return use(localStorage);
+    } catch {
+      return null;
+    }
+  }
+
+  const theme = stored((storage) => storage.getItem("wakeline-theme"));
+  if (theme) document.documentElement.dataset.theme = theme;
   const announceTheme = () => document.dispatchEvent(new Event("themechange"));
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   prefersDark.addEventListener("change", announceTheme);
@@ -83,6 +104,7 @@ const Wakeline = (() => {
     const root = document.documentElement.dataset;
     const dark = root.theme ? root.theme === "dark" : prefersDark.matches;
     root.theme = dark ? "light" : "dark";
+    stored((storage) => storage.setItem("wakeline-theme", root.theme));
     announceTheme();
   });
   // Pages keep their view in the address, which following this link would lose.

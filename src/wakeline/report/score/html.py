@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 
 from wakeline.core.masking import excerpt
-from wakeline.core.wording import compact, counted
+from wakeline.core.wording import counted
+from wakeline.process.habits.grouping import to_mend_first
 from wakeline.process.scorecard import Scorecard
+from wakeline.process.spending import COMMON_DEFECTS, UNKNOWN, TrendRow
 from wakeline.process.summary import Scores, overview, rule_totals
+from wakeline.report.cost.html import bars, key_axis
+from wakeline.report.habits import facts as habit_facts
 from wakeline.report.page.render import render_page
 from wakeline.report.score import wording
-from wakeline.report.score.run_view import SCRIPTS, STYLES, run_views
+from wakeline.report.score.run_view import SCRIPTS, STYLES, call_link, keyed, run_views
 
 _MARKERS = {
     "pass": ("circle", "var(--good)"),
@@ -19,10 +23,11 @@ _MARKERS = {
 
 
 def render(result: Scores) -> str:
-    runs = {f"run-{number}": run for number, run in enumerate(result.runs, 1)}
+    runs = keyed(result.runs)
     keys = {id(run): key for key, run in runs.items()}
     summary = overview(result.runs)
     alone = len(runs) == 1
+    dated = [row for row in result.trend if row.key != UNKNOWN]
     return render_page(
         "score/page.html",
         title=wording.name_of(result.runs[0]) if alone else counted(len(runs), "run"),
@@ -31,8 +36,16 @@ def render(result: Scores) -> str:
         charts=True,
         result=result,
         summary=summary,
+        priced=bool(result.total and result.total.cost_usd),
+        habits=to_mend_first(result.habits, len(result.habits)),
+        habit_facts=habit_facts,
+        runs=runs,
+        keys_by_id={run.id: key for key, run in runs.items()},
+        call_link=call_link,
         rows=[(keys[id(run)], run, rule_totals([run])) for run in summary.ranked],
-        facets=_facets(result.runs, [habit.rule for habit in summary.rule_totals]),
+        facets=_facets(result.runs, [total.rule for total in summary.rule_totals]),
+        cost_chart=bars(dated),
+        defects_chart=_defects_over_time(dated) if dated[1:] else None,
         scatter=_scatter(runs),
         alone=alone,
         views=run_views(runs, back=None if alone else "All runs"),
@@ -40,9 +53,20 @@ def render(result: Scores) -> str:
     )
 
 
+def _defects_over_time(rows: list[TrendRow]) -> dict[str, object]:
+    keys = [row.key for row in rows]
+    traces = [
+        {"name": rule, "x": keys, "y": [row.per_100_calls.get(rule) for row in rows], "mode": "lines+markers"}
+        for rule in COMMON_DEFECTS
+    ]
+    layout = {"xaxis": key_axis(rows), "yaxis": {"rangemode": "tozero", "hoverformat": ".1f"}}
+    return {"data": traces, "layout": layout}
+
+
 def _facets(runs: list[Scorecard], rules: list[str]) -> dict[str, list[str]]:
     choices = {
         "result": {run.outcome or "" for run in runs} | {wording.outcome_of(run) for run in runs},
+        "project": {run.project or "" for run in runs},
         "agent": {run.agent or "" for run in runs},
         "model": {run.model or "" for run in runs},
     }
@@ -83,6 +107,5 @@ def _scatter(runs: Mapping[str, Scorecard]) -> dict[str, object]:
 
 
 def _hover(run: Scorecard) -> str:
-    return (
-        f"{excerpt(wording.name_of(run), 50)}\nPB {run.pb:.2f} · {compact(run.wasted_tokens)} tokens wasted"
-    )
+    wasted = wording.spend(run.wasted_usd, run.wasted_tokens)
+    return f"{excerpt(wording.name_of(run), 50)}\nPB {run.pb:.2f} · {wasted} wasted"

@@ -3,7 +3,7 @@
 Wakeline.calls = (() => {
   const { element } = Wakeline;
   const KINDS = { version_control: "git", unknown: "other" };
-  const MARKS = { user: "User", answer: "Agent", compaction: "Context compacted", interrupt: "Interrupted by the user" };
+  const MARKS = { user: "User", answer: "Agent", search: "Web search", compaction: "Context compacted", interrupt: "Interrupted by the user" };
   const ROW_HEIGHT = 28, CHUNK = 50, MOST_OPENED = 6;
 
   function excerpts(step, view) {
@@ -34,11 +34,14 @@ Wakeline.calls = (() => {
     return row;
   }
 
-  const markRow = (mark) => element("p", { class: `mark ${mark.kind}` }, element("b", {}, MARKS[mark.kind]), mark.text);
+  function markRow(mark, view) {
+    const name = mark.kind === "user" && view.index ? "Brief" : MARKS[mark.kind];
+    return element("p", { class: `mark ${mark.kind}` }, element("b", {}, name), mark.text);
+  }
 
   function gapRow(first, count, view) {
     const text = `⋯ ${count.toLocaleString("en")} other ${count === 1 ? "call" : "calls"}`;
-    return element("a", { class: "gap", href: view.callLink(first) }, text);
+    return element("a", { class: "gap", href: view.gapLink(first) }, text);
   }
 
   /** Every call, or where `view.folded`, the lit ones with their neighbours. */
@@ -46,8 +49,9 @@ Wakeline.calls = (() => {
     const { steps = [], marks = [] } = view.lane;
     const marksAfter = Map.groupBy(marks, (mark) => mark.after);
     const shown = (number) => !view.folded || [-1, 0, 1].some((offset) => view.lit.has(number + offset));
+    const marksAt = (number) => (marksAfter.get(number) ?? []).map((mark) => markRow(mark, view));
     let hidden = 0, opened = 0;
-    if (shown(0)) yield* (marksAfter.get(0) ?? []).map(markRow);
+    if (shown(0)) yield* marksAt(0);
     for (const step of steps) {
       if (!shown(step.number)) {
         hidden += 1;
@@ -62,7 +66,7 @@ Wakeline.calls = (() => {
         if (row.open) row.fill();
       }
       yield row;
-      yield* (marksAfter.get(step.number) ?? []).map(markRow);
+      yield* marksAt(step.number);
     }
     if (hidden) yield gapRow(steps.length - hidden + 1, hidden, view);
   }
@@ -78,7 +82,7 @@ Wakeline.calls = (() => {
     }
     box.replaceChildren(...chunks);
     box.scrollTop = 0;
-    const first = box.querySelector(".lit");
+    const first = box.querySelector(view.around ? `[data-call="${view.around}"]` : ".lit");
     if (first && !view.folded) {
       // Above the row, a chunk's guessed height would give way to its real one, and push the row out of view.
       for (const near of [first.parentElement, first.parentElement.previousElementSibling]) near?.classList.remove("chunk");
