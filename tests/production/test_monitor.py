@@ -167,3 +167,51 @@ def test_the_page_plots_the_signal_beside_the_flat_metrics(cli, save, page, tmp_
     for words in ("<img src=x", "baseline", "onset", "alarm", "accuracy", "latency", "error rate"):
         expect(alarm).to_contain_text(words)
     assert page.locator("img").count() == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["days", "-o", "days/monday.json"],
+        ["events.jsonl", "--baseline", "days", "-o", "days/monday.json"],
+        ["events.jsonl", "--baseline", "days/monday.json", "-o", "days/monday.json"],
+        ["events.jsonl", "--save-baseline", "new.json", "-o", "new.json"],
+    ],
+)
+def test_no_output_takes_the_place_of_an_input(cli, save, tmp_path, arguments):
+    (tmp_path / "days").mkdir()
+    before = save(decay(end=30), "days/monday.json").read_bytes()
+    save(decay(end=30))
+    cli("monitor", *arguments, code=2)
+    assert (tmp_path / "days/monday.json").read_bytes() == before
+
+
+def test_a_gate_on_a_stream_that_is_still_learning_does_not_pass(cli, save):
+    done = cli("monitor", save(decay(end=100)), "--fail-on", "any", code=2)
+    assert "the baseline has 100 of 2,000 traces" in done.stderr
+
+
+def test_a_settings_file_that_is_only_found_runs_no_code(cli, save, tmp_path):
+    save("open('ran', 'w').close()\nscore = lambda events: 1", "rubric.py")
+    save('[monitor.scorers]\nmine = "rubric.py:score"', "wakeline.toml")
+    save([{"output": "a"}])
+    for command in (["monitor", "events.jsonl"], ["serve", "--port", 0]):
+        assert "If you trust this file, name it: --config" in cli(*command, code=2).stderr
+    assert not (tmp_path / "ran").exists()
+    cli("monitor", "events.jsonl", "--config", "wakeline.toml")
+    assert (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        'serve.webhooks = ["http://127.0.0.1:9/hook"]',
+        'serve.store = "postgresql://127.0.0.1:9/wakeline"',
+        'serve.store = "../elsewhere.db"',
+        'serve.store = "notes.txt"',
+        'monitor.baseline = "http://127.0.0.1:9/baseline.json"',
+    ],
+)
+def test_a_settings_file_that_is_only_found_names_no_address_and_no_file_to_write(cli, save, setting):
+    save(setting, "wakeline.toml")
+    assert "If you trust this file, name it" in cli("serve", "--port", 0, code=2).stderr

@@ -145,6 +145,18 @@ def test_millions_of_empty_records_are_refused_unparsed(server, headers, opening
     assert server.http.post("/v1/traces", content=body, headers=headers | GZIP).status_code == 413
 
 
+@pytest.mark.parametrize("value", [b"\n\0", b"\n\2\x10\1"], ids=["empty", "true"])
+def test_one_span_with_millions_of_values_is_refused_unparsed(server, value):
+    request = traffic.export([1])
+    spans_of(request)[0].attributes.add(key="list").value.array_value.MergeFromString(value * 2_100_000)
+    assert server.send_protobuf(request.SerializeToString()).status_code == 413
+
+
+def test_one_event_with_millions_of_objects_is_refused_unparsed(server):
+    body = b'{"result": [' + b"{}," * 4_000_000 + b"{}]}"
+    assert server.http.post("/v1/events", content=body).status_code == 413
+
+
 def test_an_oversized_body_is_refused_before_it_is_sent(server):
     head = f"POST /v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: {LIMIT + 1}\r\n\r\n"
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:

@@ -135,9 +135,12 @@ def monitor_settings(
     settings = load_settings("monitor", MonitorSettings, config)
     if settings.scorers and scoring:
         refuse_unnamed(config, "[monitor.scorers] names code to run")
+    if settings.baseline and "://" not in settings.baseline:
+        settings = overridden(settings, baseline=str(beside_settings(settings.baseline, config)))
+    elif settings.baseline and scoring and given.get("baseline") is None:
+        refuse_unnamed(config, "[monitor] baseline names an address")
     settings = overridden(
         settings,
-        baseline=settings.baseline and str(beside_settings(settings.baseline, config)),
         prices=load_settings("cost", CostSettings, config).prices | settings.prices,
         scorers={
             name: str(beside_settings(place, config)) if ".py:" in place else place

@@ -34,6 +34,9 @@ class Traffic:
     def events(self, inputs: Iterable[PathLike]) -> Iterator[Event]:
         return chain.from_iterable(self._streams(inputs))
 
+    def files_in_folders(self, inputs: Iterable[PathLike]) -> list[Path]:
+        return [file for path in map(to_path, inputs) if path.is_dir() for file in self._event_files_in(path)]
+
     def check(self, events: int) -> None:
         """After reading: refuse a `--map` that names no column, and reading nothing."""
         if self._fields or self._unused:

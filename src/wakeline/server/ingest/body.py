@@ -115,7 +115,9 @@ def _undeflated(content: bytes) -> Iterator[bytes]:
 
 MOST_RECORDS = 500_000
 # Real OTLP JSON has about one of each in 30 bytes, so 2 million in the largest body.
-_MOST_JSON_CONTAINERS, _MOST_JSON_COMMAS = 3_000_000, 6_000_000
+_MOST_JSON_CONTAINERS, _MOST_VALUES = 3_000_000, 6_000_000
+# In protobuf, each small value has one of these bytes as its length, and text has few of them.
+_SHORT_LENGTHS, _MOST_ZEROS = bytes(range(32)), 2_000_000
 _ENVELOPES = {
     "spans": ("resourceSpans", "resource_spans", "batches"),
     "logs": ("resourceLogs", "resource_logs"),
@@ -141,12 +143,13 @@ def refuse_dense(body: bytes, media_type: str) -> None:
     if len(body) < 2 * MOST_RECORDS:
         return
     if media_type == PROTOBUF:
-        dense = otlp_protobuf.has_more_records(body, MOST_RECORDS)
-    else:
         dense = (
-            body.count(b"{") + body.count(b"[") > _MOST_JSON_CONTAINERS
-            or body.count(b",") > _MOST_JSON_COMMAS
+            body.count(0) > _MOST_ZEROS
+            or len(body) - len(body.translate(None, _SHORT_LENGTHS)) > _MOST_VALUES
+            or otlp_protobuf.has_more_records(body, MOST_RECORDS)
         )
+    else:
+        dense = body.count(b"{") + body.count(b"[") > _MOST_JSON_CONTAINERS or body.count(b",") > _MOST_VALUES
     if dense:
         raise Refusal(413, "The body holds too many records or values. Send smaller batches.")
 

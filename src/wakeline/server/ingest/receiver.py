@@ -16,7 +16,7 @@ from wakeline.server.refusal import JSON, PROTOBUF, Refusal, json_response, medi
 from wakeline.server.web.metrics import Counters
 
 _REJECTED_KEYS = {"spans": "rejectedSpans", "logs": "rejectedLogRecords"}
-_BULKY = 4 << 20
+_BULKY = 1 << 20
 
 
 class Receiver:
