@@ -1,6 +1,6 @@
 """False alarms on healthy traffic with sessions, cycles and probes, with default settings.
 
-`python -m benchmarks.monitor_healthy [SEEDS [FIRST_SEED [NAME...]]]`. The services of `lifelike.py` always
+`python -m benchmarks.monitor_healthy [SEEDS [FIRST_SEED [NAME...]]]`. The services of `lifelike*.py` always
 run, and the healthy cases beside the repository if they are there. Each stream has up to 10,000 traces.
 """
 
@@ -10,6 +10,7 @@ import sys
 from functools import partial
 
 from benchmarks.lifelike import SERVICES
+from benchmarks.lifelike_trades import TRADES
 from benchmarks.measure import SHARED, report
 from wakeline.production.engine.stream import Engine
 from wakeline.production.settings import MonitorSettings
@@ -20,7 +21,9 @@ CASES = SHARED / "cases" / "production" / "healthy.py"
 
 
 def streams():
-    found = {kind.__name__: lambda seed, kind=kind: kind(seed).events(TRACES) for kind in SERVICES}
+    found = {
+        kind.__name__: lambda seed, kind=kind: kind(seed).events(TRACES) for kind in (*SERVICES, *TRADES)
+    }
     if CASES.exists():
         cases = runpy.run_path(str(CASES))
         found |= {name: partial(cases["events"], name) for name in cases["CASES"]}

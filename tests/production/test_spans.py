@@ -102,6 +102,19 @@ def test_an_error_inside_an_mcp_result_is_an_error(watch):
     assert incidents(watch(request)) == [("error_rate", "lookup")]
 
 
+@pytest.mark.parametrize(("recorded", "named"), [("TimeoutError", True), ("no order for Ada", False)])
+def test_an_alarm_names_the_type_of_the_error_and_never_its_message(watch, recorded, named):
+    def request(number, faulty):
+        raised = {
+            "status": "ERROR",
+            "events": [{"name": "exception", "attributes": {"exception.type": recorded}}],
+        }
+        return [tool(number, {"id": number}, **(raised if faulty else {})), chat(number)]
+
+    [alarm] = watch(request).alarms
+    assert (recorded in alarm.message, recorded in alarm.bad.lines[0]) == (named, named)
+
+
 def test_results_that_are_not_recorded_are_not_ok(watch):
     result = watch(lambda number, _: [tool(number, None), chat(number)])
     mode = result.modes["silent_degradation"]

@@ -41,6 +41,7 @@ def test_the_empty_page_shows_a_command_that_works_and_then_fills_in(tmp_path, p
             command, shell=True, check=True, capture_output=True, env=server.env | {"no_proxy": "*"}
         )
         expect(page.locator("h1")).to_contain_text("my-agent")
+        expect(page.get_by_role("link", name="Search traces")).to_be_visible()
 
         server.send_events(
             [{"trace": MARKUP, "output": MARKUP}, {}, {"output": "a"}, {"output": "b"}], MARKUP

@@ -119,7 +119,7 @@ def command(
     # The matrices are small, and idle threads would spin on the core that reads the input.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     settings = monitor_settings(config, baseline=baseline, fail_on=split_commas(fail_on) or None)
-    reads: list[str | Path] = [*(files or ()), *filter(None, (settings.baseline, config))]
+    reads: list[str | Path] = [*(files or ()), *(path for path in (settings.baseline, config) if path)]
     reads += Traffic(settings).files_in_folders(reads) if output else ()
     outputs = Outputs(format, output, _FORMATS, reads=reads, writes=[save_baseline])
     with progress_bar("Events") as progress:

@@ -154,6 +154,7 @@ class Reviewer:
             alarm.effect, message = self._described(signal, check, self.since_onset(signal))
             alarm.message = message + _changed(alarm.changes)
             alarm.examples = list(signal.examples) or alarm.examples
+            alarm.meanwhile = self._metrics_since(alarm.onset_trace)
 
     def since_onset(self, signal: Signal) -> list[Trace]:
         traces = self._window.since(signal.onset, self._now)
@@ -182,8 +183,11 @@ class Reviewer:
             effect=effect,
             examples=list(signal.examples),
             before=self._before,
-            meanwhile=Tally.of(window.since(onset, self._now), Knowledge()).metrics(),
+            meanwhile=self._metrics_since(onset),
         )
+
+    def _metrics_since(self, onset: int) -> Metrics:
+        return Tally.of(self._window.since(onset, self._now), Knowledge()).metrics()
 
     def _explain(self, alarm: Alarm, signal: Signal, traces: Sequence[Trace]) -> None:
         first, last = (alarm.onset_trace - back for back in _BEFORE_ONSET)

@@ -68,7 +68,7 @@ def _is_sound(trace: Trace, profiles: Mapping[str, Profile]) -> bool:
 
 def _flaw(call: Call, profiles: Mapping[str, Profile]) -> str:
     if call.status == "error":
-        return "error"
+        return f"error ({call.error})" if call.error else "error"
     if call.marks & RETRIEVAL:
         return "" if call.size else "no documents"
     profile = profiles.get(call.tool)

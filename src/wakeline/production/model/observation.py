@@ -77,6 +77,7 @@ class Details(Struct, omit_defaults=True, gc=False):
     calls: list[Call] | None = None  # those whose results are new in the prompt
     rating: Rating | None = None
     note: str | None = None
+    error: str | None = None  # the type of the exception
 
 
 class SpanEvent(Event, kw_only=True, gc=False):
@@ -190,6 +191,8 @@ def prompt_digest(text: str) -> str:
 
 def _call(event: Event, name: str | None, details: Details | None) -> Call:
     call = call_of(name or "tool", event.status, event.result, event.arguments)
+    if details:
+        call.error = details.error
     if event.kind == "retrieval":
         call.marks = RETRIEVAL
     elif details and details.role:

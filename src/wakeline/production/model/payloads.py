@@ -106,6 +106,7 @@ class Call(Struct, array_like=True, gc=False):
     filled: str = ""  # the paths of the fields that hold something
     arguments: int = 0  # their digest; 0 if they are not known
     marks: int = 0
+    error: str | None = None  # the type of the exception; its message may hold personal data
 
 
 def call_of(tool: str, status: Status | None, result: Any, arguments: Any = None) -> Call:

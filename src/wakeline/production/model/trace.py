@@ -215,7 +215,8 @@ class OpenTrace(Struct, array_like=True, gc=False):
             self.spans = self.spans or Spans()
             self.spans.absorb(seen, details)
         if seen.status == "error" and seen.call is None:
-            facts.failed_step = facts.failed_step or seen.name
+            named = f"{seen.name} ({details.error})" if seen.name and details.error else seen.name
+            facts.failed_step = facts.failed_step or named
         if (
             details.model
             or details.prompt

@@ -1,7 +1,7 @@
 """Loud failures: errors, loops, empty retrieval, and a tool that falls out of use."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar, Self
 
 from msgspec import field
@@ -104,8 +104,11 @@ class ErrorRate(ModeMonitor, tag="error_rate"):
         return None if self.has_status else "no status field: log `status`, as ok or error"
 
     def remark(self, signal: Signal, since_onset: Sequence[Trace]) -> str:
-        places = Counter(t.facts.failed_step for t in since_onset if t.facts and _failed_alone(t))
-        place = places.most_common(1)[0][0] if places and not signal.subject else None
+        if signal.subject:
+            calls = (call for t in since_onset if t.failed for call in t.calls or ())
+            error = _commonest(c.error for c in calls if c.tool == signal.subject and c.status == "error")
+            return f"Most often: {error}." if error else ""
+        place = _commonest(t.facts.failed_step for t in since_onset if t.facts and _failed_alone(t))
         return f"Most often in: {place}." if place else ""
 
     def notes(self, panel: Panel) -> list[str]:
@@ -261,6 +264,10 @@ def repeats(calls: Sequence[Call]) -> int:
 
 def _looped(calls: Sequence[list[Call]]) -> list[float]:
     return [1.0 if len(own) >= LOOP_CALLS and repeats(own) >= LOOP_CALLS else 0.0 for own in calls]
+
+
+def _commonest(names: Iterable[str | None]) -> str | None:
+    return next((name for name, _ in Counter(names).most_common(1)), None)
 
 
 def _failed_share(calls: Sequence[Call]) -> float:

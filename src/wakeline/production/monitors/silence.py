@@ -37,10 +37,10 @@ class TrafficStop(ModeMonitor, tag="traffic_stop"):
         """Traces do not say when they arrived: see `received`."""
 
     def missing(self) -> str | None:
+        if self.first is None:
+            return "only `wakeline serve` can tell that traffic has stopped"
         return (
-            None
-            if self.wait
-            else "needs `wakeline serve`, and there a day of traffic or `max_silence_seconds`"
+            None if self.wait else "it watches after a day of traffic, or at once with `max_silence_seconds`"
         )
 
     def received(self, now: float, fixed_wait: float | None, *, usual: bool) -> None:

@@ -1,7 +1,7 @@
 """Lines of JSON straight to events, which takes a quarter of the time of going through a dict."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -51,7 +51,7 @@ def shape_of(sample: Sequence[Any], mapping: Mapping[str, str]) -> type[Event] |
     fields = [(name, types[name], column) for name, column in layout.columns.items()]
     fields += [(f"other{position}", msgspec.Raw, key) for position, key in enumerate(others)]
     try:
-        shape = msgspec.defstruct(
+        made = msgspec.defstruct(
             "Line",
             [
                 (name, kind, msgspec.field(default=getattr(Event(), name, None), name=key))
@@ -63,6 +63,7 @@ def shape_of(sample: Sequence[Any], mapping: Mapping[str, str]) -> type[Event] |
         )
     except ValueError:  # two fields from one key, or a key that no field can have
         return None
+    shape = cast(type[Event], made)
     return shape if 2 * sum(_fits(record, shape) for record in sample) > len(sample) else None
 
 

@@ -53,6 +53,7 @@ _HEALTH_CHECK = re.compile(
 _PAUSE = re.compile(
     r"(?:[\w.]+\.)?(?:GraphInterrupt|NodeInterrupt|ParentCommand|ApprovalRequired|CallDeferred)\b"
 )
+_TYPE_NAME = re.compile(r"[^\W_][\w.:$]{0,79}")  # not the conventions' `_OTHER`, and no message
 _CUT_NOTE = (
     "A length limit cut the recorded answer, and what was left was read; "
     "raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT or OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT"
@@ -80,7 +81,9 @@ class TelemetryReader:
         details = Details(role=role, root=not span.parent_id, start=span.start, library=shown(span.scope))
         event = self._event(span.trace_id, ended, details)
         event.name, event.sequence = span.name, ended
-        event.status = "error" if span.failed and not paused else "ok"
+        event.status = "ok"
+        if span.failed and not paused:
+            event.status, details.error = "error", _error_type(span)
         if span.start and span.end:
             event.latency_ms = max(0.0, round((span.end - span.start) * 1000, 3))
         event.kind = "decision" if details.root or "output" in own else "step"
@@ -231,6 +234,12 @@ def _is_paused(span: Span) -> bool:
     raised = (item.attributes.get("exception.type") for item in span.events)
     causes = (span.status_message, span.attributes.get("error.type"), *raised)
     return any(_PAUSE.match(str(cause)) for cause in causes)
+
+
+def _error_type(span: Span) -> str | None:
+    raised = (item.attributes.get("exception.type") for item in span.events)
+    name = next(filter(None, (*raised, span.attributes.get("error.type"))), None)
+    return shown(name) if isinstance(name, str) and _TYPE_NAME.fullmatch(name) else None
 
 
 def _read_caller(span: Span, event: SpanEvent) -> None:
