@@ -125,7 +125,7 @@ def report_false_alarms(streams):
     report(
         f"healthy streams of {TRACES:,} traces with an alarm", f"{len(alarmed)} of {streams}", "at most 2%"
     )
-    report("  with all eight rules watching", f"{sum(watching == 8 for _, watching in runs)}")
+    report("  the fewest rules watching", f"{min((watching for _, watching in runs), default=0)}")
     for alarms in alarmed:
         report("  false alarm", "; ".join(alarms))
 
