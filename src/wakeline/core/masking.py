@@ -45,7 +45,7 @@ _SHAPES: tuple[tuple[str, str], ...] = (
     # A random word that is assigned to any name. Hashes have no capitals, and names and paths few digits.
     (
         "\" '",
-        r"[=:] ?[\"'](?=(?:[A-Za-z+/]{0,40}+\d){3})(?=[^\"']{0,100}?[a-z][A-Z]{2})"
+        r"[=:] ?[\"'](?=[A-Za-z0-9+/]{32})(?=(?:[A-Za-z+/]{0,40}+\d){3})(?=[^\"']{0,100}?[a-z][A-Z]{2})"
         r"(?P<secret>[A-Za-z0-9+/]{32,100}+={0,2})[\"']",
     ),
     ("-us", r"\b[0-9a-f]{32}-us\d{1,2}\b"),
@@ -121,6 +121,7 @@ _NO_SECRET = (
 _CODE = (
     rf"(?i)[a-z_][a-z_.?]*+\d?(?:[(\[<].*|[,;)]+)$|[a-z_]++(?:\??\.[a-z_]++)++\W*$|[a-z_]*{_NAME}[a-z_]*\W*$"
 )
+_RAREST_FIRST = "=/zqj-_k"
 _SHORTEST = 4
 _LONGEST_PREFIX = 40
 
@@ -187,27 +188,35 @@ def excerpt(text: str, limit: int = 80, *, lines: bool = False) -> str:
 
 
 @cache
-def _patterns_by_clue() -> dict[str, list[str]]:
-    patterns: dict[str, list[str]] = {}
+def _clues_by_rarest() -> list[tuple[str, list[tuple[str, str]]]]:
+    """Clues and their patterns, by each clue's rarest character: most texts lack it, and skip the group."""
+    groups: dict[str, list[tuple[str, str]]] = {}
     for clues, pattern in _SHAPES:
         for clue in clues.split():
-            patterns.setdefault(clue, []).append(pattern)
-    return patterns
+            rarest = next((char for char in _RAREST_FIRST if char in clue), "")
+            groups.setdefault(rarest, []).append((clue, pattern))
+    return list(groups.items())
 
 
 def mask_secrets(text: str) -> str:
     """`text` with keys, tokens and passwords replaced by a mark, in time that is linear in its length."""
-    holds, patterns = text.lower().__contains__, _patterns_by_clue()
-    spans = list(_named(text)) if any(map(holds, _NAME_CLUES)) else []
-    for pattern in {pattern for clue in filter(holds, patterns) for pattern in patterns[clue]}:
-        spans += (found.span(found.lastgroup or 0) for found in _compiled(pattern).finditer(text))
+    lower = text.lower()
+    spans = list(_named(text)) if any(map(lower.__contains__, _NAME_CLUES)) else []
+    groups = _clues_by_rarest()
+    for pattern in {
+        own for rarest, group in groups if rarest in lower for clue, own in group if clue in lower
+    }:
+        for found in _compiled(pattern).finditer(text):
+            spans.append(found.span(found.lastgroup or 0))
+    if not spans:
+        return text
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):
         if start >= done:
             parts += (text[done:start], MASK)
         done = max(done, end)
-    return "".join([*parts, text[done:]]) if parts else text
+    return "".join([*parts, text[done:]])
 
 
 def names_a_secret(key: str) -> bool:

@@ -3,12 +3,15 @@
 import json
 from typing import Any, Literal
 
+import msgspec
+
 from wakeline.formats.limits import MIB
 from wakeline.formats.otlp import Span
 from wakeline.formats.otlp_values import pick
 
 SpanType = Literal["model", "tool", "agent", "other"]
 LONGEST_PARSED = 4 * MIB  # longer JSON in a value stays text: its objects would take 30 times the memory
+_DECODERS = (msgspec.json.Decoder().decode, json.loads)  # the slow one also takes NaN and lone surrogates
 _MODEL_OPERATIONS = ("chat", "text_completion", "completion", "generate_content", "call_llm", "llm")
 _TYPES: dict[str, SpanType] = {
     **dict.fromkeys(_MODEL_OPERATIONS, "model"),
@@ -29,11 +32,10 @@ _RESULT = (
 
 def span_type(span: Span) -> SpanType:
     own = span.attributes
-    declared = [str(own[key]).lower() for key in _TYPE_KEYS if key in own]
-    for word in declared:
-        if word in _TYPES:
-            return _TYPES[word]
-    if declared:
+    for key in _TYPE_KEYS:
+        if key in own and (known := _TYPES.get(str(own[key]).lower())):
+            return known
+    if not own.keys().isdisjoint(_TYPE_KEYS):
         return "other"
     if pick(own, *_TOOL_NAME):
         return "tool"
@@ -92,10 +94,11 @@ def output_tokens(span: Span) -> int | None:
 def parsed(value: Any) -> Any:
     """The object or list in JSON text; anything else as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-        try:
-            return json.loads(value)
-        except (ValueError, RecursionError):
-            pass
+        for decode in _DECODERS:
+            try:
+                return decode(value)
+            except (ValueError, RecursionError):
+                continue
     return value
 
 
@@ -105,8 +108,10 @@ def _name(span: Span, *keys: str) -> str | None:
 
 
 def _count(span: Span, *keys: str) -> int | None:
+    if (stated := pick(span.attributes, *keys)) is None:
+        return None
     try:
-        count = int(pick(span.attributes, *keys))
+        count = int(stated)
     except (TypeError, ValueError, OverflowError):
         return None
     return count if 0 <= count < 2**53 else None

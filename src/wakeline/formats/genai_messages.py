@@ -79,14 +79,17 @@ def tool_definitions(span: Span) -> list[Message]:
 
 
 def _anywhere(span: Span, key: str) -> Any:
-    holders = (span.attributes, *(event.attributes for event in span.events))
-    return next((holder[key] for holder in holders if key in holder), None)
+    if key in span.attributes or not span.events:
+        return span.attributes.get(key)
+    return next((event.attributes[key] for event in span.events if key in event.attributes), None)
 
 
 def _recorded(span: Span, key: str, *prefixes: str) -> list[Message]:
     found = parsed(_anywhere(span, key))
+    names = "" if found else " ".join(span.attributes)
     for prefix in prefixes:
-        found = found or _unflattened(span.attributes, prefix)
+        if not found and prefix in names:
+            found = _unflattened(span.attributes, prefix)
     return _objects(found)
 
 
@@ -97,8 +100,9 @@ def _adk(span: Span, name: str) -> dict[str, Any]:
 
 
 def _objects(found: Any) -> list[Message]:
-    entries = map(parsed, found) if isinstance(found, list) else ()
-    return [entry for entry in entries if isinstance(entry, dict)]
+    if not isinstance(found, list):
+        return []
+    return [entry for entry in map(parsed, found) if isinstance(entry, dict)]
 
 
 def _unflattened(attributes: dict[str, Any], prefix: str) -> Any:

@@ -12,6 +12,9 @@ _DAY = 86_400
 _DAYS_REMEMBERED = 35
 _LONGER = 8  # a night of 16 hours must cover a long weekend
 _SHORTEST_SECONDS = 600
+_WHEN_IT_WATCHES = (
+    "only `serve` watches this: after a day of traffic, or at once with `--max-silence-seconds`"
+)
 
 
 class TrafficStop(ModeMonitor, tag="traffic_stop"):
@@ -37,11 +40,7 @@ class TrafficStop(ModeMonitor, tag="traffic_stop"):
         """Traces do not say when they arrived: see `received`."""
 
     def missing(self) -> str | None:
-        if self.first is None:
-            return "only `wakeline serve` can tell that traffic has stopped"
-        return (
-            None if self.wait else "it watches after a day of traffic, or at once with `max_silence_seconds`"
-        )
+        return None if self.wait else _WHEN_IT_WATCHES
 
     def received(self, now: float, fixed_wait: float | None, *, usual: bool) -> None:
         if self.first is not None and usual:

@@ -136,7 +136,7 @@ class EventFile:
     def _are_fields(self, keys: tuple[str, ...]) -> bool:
         if _TRANSCRIPTS.intersection(keys).difference(self._settings.map.values()):
             return False
-        names = {name.partition(".")[0] for name in Layout(keys, self._settings.map).names}
+        names = Layout(keys, self._settings.map).fields
         return bool(names & (_TELLING | set(self._settings.map))) or {"kind", "name"} <= names
 
     def _table_columns(self) -> tuple[str, ...]:

@@ -51,6 +51,7 @@ class Layout:
                 self.paths[name] = column.split(".")
         self._find_unmapped([key for key in keys if key not in self.columns.values()], mapping)
         self.names = [*self.columns, *self.paths]
+        self.fields = {name.partition(".")[0] for name in self.names}
         self.members = [(name, *name.split(".", 1)) for name in self.names if "." in name]
         self.plain = not self.paths and all(name == column for name, column in self.columns.items())
         self.plain &= not any(name in keys for name in mapping)
@@ -112,6 +113,10 @@ class EventParser:
         except (msgspec.ValidationError, UnicodeError):
             return self._parse_slowly(layout.pick(record), layout)
 
+    def fields_of(self, record: Mapping[str, Any]) -> set[str]:
+        """The fields that the record has a key for."""
+        return (self._layouts.get(keys := tuple(record)) or self._new_layout(keys)).fields
+
     def _new_layout(self, keys: tuple[str, ...]) -> Layout:
         layout = Layout(tuple(key for key in keys if isinstance(key, str)), self._mapping)
         if len(self.unused) < _MOST_UNUSED:
@@ -120,8 +125,7 @@ class EventParser:
         if not layout.names:
             raise BadRecordError("no key is a field of an event", ", ".join(map(str, keys)))
         always = ("time", *(("quality", "confidence", "scores") if self._spelling.scale else ()))
-        present = {name.partition(".")[0] for name in layout.names}
-        layout.loose = [name for name in always if name in present]
+        layout.loose = [name for name in always if name in layout.fields]
         # Text is a valid feature, so no check would tell that a cell holds a number.
         layout.loose += {group for _, group, _ in layout.members if group == "features"}
         if len(self._layouts) >= _MOST_LAYOUTS:

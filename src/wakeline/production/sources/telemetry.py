@@ -4,8 +4,6 @@ import re
 from math import isfinite
 from typing import Any
 
-from msgspec.structs import astuple
-
 from wakeline.core.prices import PriceList
 from wakeline.formats import genai, genai_calls
 from wakeline.formats.genai_calls import Exchange
@@ -85,7 +83,7 @@ class TelemetryReader:
         if span.failed and not paused:
             event.status, details.error = "error", _error_type(span)
         if span.start and span.end:
-            event.latency_ms = max(0.0, round((span.end - span.start) * 1000, 3))
+            event.latency_ms = round(max(0.0, span.end - span.start) * 1e6) / 1000
         event.kind = "decision" if details.root or "output" in own else "step"
         _read_caller(span, event)
         if role == "model":
@@ -96,6 +94,8 @@ class TelemetryReader:
             event.output = genai_calls.final_text(span)
         if own:
             self._overlay(event, own)
+        if not span.events:
+            return [event]
         evaluations = (item.attributes for item in span.events if item.name == _EVALUATION)
         return [event, *filter(None, (self._evaluation(found, event.trace, ended) for found in evaluations))]
 
@@ -123,12 +123,13 @@ class TelemetryReader:
 
     def _overlay(self, event: SpanEvent, own: dict[str, Any]) -> None:
         """A bad score costs that score. Any other bad value rejects the record."""
+        record = {"kind": "decision", **own}
         try:
-            given = self._parser.parse({"kind": "decision", **own})
+            given = self._parser.parse(record)
         except BadRecordError as error:
             given = self._without_bad_scores(own, event.details, error)
-        for name, value in zip(Event.__struct_fields__, astuple(given), strict=True):
-            if value is not None and (name != "kind" or "kind" in own):
+        for name in self._parser.fields_of(record):
+            if (value := getattr(given, name)) is not None and (name != "kind" or "kind" in own):
                 setattr(event, name, value)
         event.details.timed = "latency_ms" in own and event.kind == "decision"
 
@@ -210,6 +211,8 @@ def _number(value: Any) -> float | None:
 
 
 def _own_fields(attributes: dict[str, Any]) -> dict[str, Any]:
+    if _PREFIX not in " ".join(attributes):
+        return {}
     return {key[len(_PREFIX) :]: value for key, value in attributes.items() if key.startswith(_PREFIX)}
 
 

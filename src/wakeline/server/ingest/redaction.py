@@ -57,7 +57,10 @@ def _masked_fields(fields: dict[str, Any]) -> dict[str, Any]:
     kept = {}
     for name, value in fields.items():
         shown, secret = _field(name if len(name) <= _SHORT else _mask_long(name)[:_SHORT])
-        kept[shown] = MASK if secret and _could_be_secret(name, value) else masked(value)
+        if secret and _could_be_secret(name, value):
+            kept[shown] = MASK
+        else:
+            kept[shown] = _mask_short(value) if type(value) is str and len(value) <= _SHORT else masked(value)
     return kept
 
 
