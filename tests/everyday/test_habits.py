@@ -52,8 +52,9 @@ def failing(command, error, then):
             "`tasks/lint` is a folder. List it before you read a file in it.",
         ),
         (
-            failing("ls plans/*.md", "zsh:1: no matches found: plans/*.md", "ls plans"),
-            "This shell stops at a pattern that matches nothing. Use `find -name` for files that may not exist.",
+            lambda session: session.shell("ls plans/*.md | head", "zsh:1: no matches found: plans/*.md"),
+            "This shell stops at a pattern that matches nothing. "
+            "Use `find -name` for files that may not exist.",
         ),
         (
             lambda session: session.call("Skill", {"skill": "commit"}, "Unknown skill: commit", failed=True),

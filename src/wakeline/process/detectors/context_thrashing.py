@@ -186,8 +186,8 @@ def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_E
     waste = {call.number: tokens_of(call) for call, _ in reloads}
     steps = view.derived(History).steps
     # A new request needs its files whether or not a compaction came before it.
-    cut_short = {steps[one.after - 1].request for one in evictions if 0 < one.after <= len(steps)}
-    midway = sum(size for number, size in waste.items() if steps[number - 1].request in cut_short)
+    cut_at = {steps[one.after - 1].request: one.after for one in evictions[::-1] if one.after}
+    midway = sum(size for n, size in waste.items() if cut_at.get(steps[n - 1].request, n) < n)
     message = sentence(
         f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context, "
         f"such as {name_of(steps[max(waste, key=waste.__getitem__) - 1])}"

@@ -1,3 +1,5 @@
+from math import ceil
+
 from wakeline.core.wording import compact
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.rule import (
@@ -91,7 +93,7 @@ def _sizes_before_first_reply(view: View) -> tuple[int, int]:
             given += event.size or len(event.text)
         elif isinstance(event, Message):
             fixed += event.size or len(event.text)
-    return fixed // CHARACTERS_PER_TOKEN, given // CHARACTERS_PER_TOKEN
+    return fixed // CHARACTERS_PER_TOKEN, ceil(given / CHARACTERS_PER_TOKEN)
 
 
 def _needs_its_tools(view: View, prefix: int) -> bool:
