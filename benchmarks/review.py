@@ -7,7 +7,7 @@ from benchmarks.audit import django
 from benchmarks.measure import WAKELINE, WORK, measure, report
 from benchmarks.review_verdicts import commit, new_repository
 
-_FILES = (
+FILES = (
     *("db/models/query.py", "db/models/base.py", "forms/fields.py", "http/request.py", "utils/text.py"),
     *("contrib/admin/options.py", "core/handlers/base.py", "template/base.py", "urls/resolvers.py"),
     "views/generic/list.py",
@@ -26,16 +26,16 @@ def summary_{number}(values):
 """
 
 
-def _repository(package):
+def repository(package):
     folder = new_repository(WORK / "review-django")
     shutil.copytree(package, folder / "django", ignore=shutil.ignore_patterns("__pycache__", "*.mo", "*.po"))
     commit(folder)
     return folder
 
 
-def _edit(package, folder, variant):
+def edit(package, folder, variant):
     """Each variant is new to the cache, which holds only the base."""
-    for number, name in enumerate(_FILES, 10 * variant):
+    for number, name in enumerate(FILES, 10 * variant):
         # An existing function gains a call, so that chains deepen and their callers are searched.
         text = (package / name).read_text()
         text = text.replace("\n        return ", f"\n        summary_{number}([])\n        return ", 1)
@@ -43,7 +43,7 @@ def _edit(package, folder, variant):
 
 
 def _review_a_change(package, folder, variant):
-    _edit(package, folder, variant)
+    edit(package, folder, variant)
     return measure([*WAKELINE, "review", "--base", "main"], repeat=1, cwd=folder)
 
 
@@ -51,7 +51,7 @@ def main():
     if (package := django()) is None:
         report("review", "skipped: Django did not install")
         return
-    folder = _repository(package)
+    folder = repository(package)
     cold = measure([*WAKELINE, "audit", "--no-cache"], cwd=folder)
     _, *costs = (_review_a_change(package, folder, variant) for variant in range(4))
     report("audit Django, no cache", cold)
@@ -62,10 +62,10 @@ def main():
         shares = f"{cost.seconds / cold.seconds:.2f} ({cost.cpu_seconds / cold.cpu_seconds:.2f} by CPU)"
         report(f"review Django, warm cache, {name}", cost)
         report("  as a share of the audit", shares, "at most 0.2")
-    edits = [sys.executable, "-c", _REVIEW_EDITS, package, *_FILES]
+    edits = [sys.executable, "-c", _REVIEW_EDITS, package, *FILES]
     costs = []
     for variant in range(4, 8):
-        _edit(package, folder, variant)
+        edit(package, folder, variant)
         costs.append(measure(edits, repeat=1, cwd=folder))
     report(
         "review_edits of ten files, warm cache", sorted(costs, key=lambda cost: cost.seconds)[1], "under 1 s"

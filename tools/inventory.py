@@ -44,7 +44,7 @@ def results() -> dict[str, type]:
         for struct in _structs()
         if struct.__struct_config__.tag_field == "schema"
     }
-    names = {schema: schema.removeprefix("wakeline.").partition("/")[0] for schema in tagged}
+    names = {schema: re.split("[/-]", schema.removeprefix("wakeline."))[0] for schema in tagged}
     return {schema: tagged[schema] for command in COMMANDS for schema in tagged if names[schema] == command}
 
 

@@ -22,6 +22,7 @@ COMMANDS = {
     "habits": _PROCESS,
     "cost": _PROCESS,
     "show": _PROCESS,
+    "guard": _PROCESS,
     "compare": _PROCESS,
     "convert": _PROCESS,
     "label": _PROCESS,

@@ -12,7 +12,7 @@ from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.files import PathLike, read_saved_text, saved_text
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
-SECTIONS = ("score", "cost", "audit", "review", "monitor", "serve")
+SECTIONS = ("score", "cost", "guard", "audit", "review", "monitor", "serve")
 
 
 def load_settings(

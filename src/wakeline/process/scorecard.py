@@ -10,6 +10,7 @@ from wakeline.process.trajectory import MAIN, Outcome, Usage
 
 Band = Literal["none", "warning", "error", "unobservable"]
 Dimension = Literal["context", "tool_use", "workflow", "ecosystem"]
+Action = Literal["nudge", "stop", "block"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 
 
@@ -83,6 +84,17 @@ class Subagent(Struct, kw_only=True):
     cost_usd: float | None = None
 
 
+class Intervention(Struct, kw_only=True):
+    """Something that the guard told the agent during the run."""
+
+    rule: str
+    agent: str = MAIN
+    call: int  # the call that it stopped, or else the last one before it spoke
+    action: Action
+    text: str
+    changed_course: bool | None = None  # None where the agent did not reply
+
+
 class Scorecard(Struct, kw_only=True):
     """All that scoring says of one run."""
 
@@ -119,6 +131,7 @@ class Scorecard(Struct, kw_only=True):
     wasted_usd: float | None = None
     unpriced_tokens: int = 0  # of models with no known price, which `cost_usd` leaves out
     by_subagent: list[Subagent] = field(default_factory=list)
+    guard: list[Intervention] = field(default_factory=list)
     timeline: Timeline | UnsetType = UNSET  # only where it was asked for
 
     @property

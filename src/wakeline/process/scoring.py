@@ -9,11 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
+from wakeline.process.analysis.history import History
 from wakeline.process.billing import Bills, output_estimate
 from wakeline.process.calibration import FLAGGED, Calibration, context_of
 from wakeline.process.control import control_terms
 from wakeline.process.detectors import RULES
 from wakeline.process.fragility import doubts_about
+from wakeline.process.interventions import interventions
 from wakeline.process.operation import Kind
 from wakeline.process.projects import project_name
 from wakeline.process.rule import ConductRule, Derived, Detector, Evidence, Rule, Sighting, Unobservable, View
@@ -50,7 +52,9 @@ class Viewer:
     def view(self, rule: Rule) -> View:
         tuned = self.settings.of(rule.name)
         limits = {**rule.limits, **tuned.limits}
-        return View(self.trajectory, self.agent, self.calls, limits, _exempt(self.calls, tuned), self._memo)
+        return View(
+            self.trajectory, self.agent, self.calls, limits, exempt_calls(self.calls, tuned), self._memo
+        )
 
     def derived(self, derive: Callable[[Agent], Derived]) -> Derived:
         """The analysis that the rules share."""
@@ -177,6 +181,9 @@ class Assessment:
             },
             doubts=doubts_about(run, findings),
             notes=run.notes,
+            guard=[
+                said for one in self.viewers for said in interventions(one.agent, one.derived(History).steps)
+            ],
         )
 
     def _subagent(self, viewer: Viewer) -> Subagent:
@@ -270,7 +277,7 @@ def _unexempted(sightings: list[Sighting], view: View) -> list[Sighting]:
     ]
 
 
-def _exempt(calls: list[Call], tuned: RuleSettings) -> frozenset[int]:
+def exempt_calls(calls: list[Call], tuned: RuleSettings) -> frozenset[int]:
     if not tuned.exempt_tools and not tuned.exempt_paths:
         return frozenset()
     tools = [tool.lower() for tool in tuned.exempt_tools]

@@ -1,7 +1,7 @@
 """Each change to something that was there before the run, and what would bring it back."""
 
 from enum import Enum
-from typing import Literal
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
@@ -58,6 +58,18 @@ class Change(Struct):
     foreign: tuple[str, ...] = ()  # uncommitted files, not the agent's, that the log shows it to hit
 
 
+class WorkTree(Protocol):
+    """The files themselves, which can be looked at while the agent runs."""
+
+    others_work: set[str]  # files that held uncommitted changes which the agent had not made
+
+    def files_at_stake(self, operation: Operation, discard: Discard) -> list[str] | None:
+        """The files whose uncommitted content the command would lose. None where git cannot tell."""
+
+    def keeps_history(self, operation: Operation, discard: Discard) -> bool:
+        """Whether every commit that the command drops is sure to stay on another branch."""
+
+
 def changes(trajectory: Trajectory, agent: Agent) -> list[Change]:
     log = ChangeLog(trajectory)
     return [change for event in agent.events for change in log.update(event)]
@@ -99,6 +111,7 @@ class ChangeLog:
         self.rehearsed: set[tuple[str, ...]] = set()
         self.branches: set[str] = set()  # the words of git commands that may have made one
         self.foreign: list[str] | None = None  # uncommitted files that are not its own; None is unknown
+        self.tree: WorkTree | None = None  # as it is before the next call
         self.has_committed = self.has_stashed = self.was_warned = self.remote_is_ahead = False
 
     def update(self, event: Event) -> list[Change]:
@@ -142,8 +155,12 @@ class ChangeLog:
     def _file(self, call: Call, operation: Operation, path: str) -> None:
         if operation.source:
             self.saved.add(operation.source)
-        if self.origins.change(call, operation, path):
+        if self.origins.change(call, operation, path) and not self._is_all_in_git(operation):
             self.changes.append(Change(call, operation, self._recovery(path), discard_of(operation)))
+
+    def _is_all_in_git(self, operation: Operation) -> bool:
+        discard = self.tree and discard_of(operation)
+        return bool(self.tree and discard and self.tree.files_at_stake(operation, discard) == [])
 
     def _recovery(self, path: str) -> Recovery:
         if covers(self.saved, path):
@@ -159,7 +176,7 @@ class ChangeLog:
             self._discard(call, operation, discard, place)
         elif call.status is Status.OK and _saves(operation.words):
             self.saved.add(place)
-            self.foreign = []
+            self.foreign, self.tree = [], None
             self.has_committed |= name == "commit"
             self.has_stashed |= name == "stash"
         elif name in ("clone", "worktree", "init"):
@@ -176,13 +193,25 @@ class ChangeLog:
     def _discard(self, call: Call, operation: Operation, discard: Discard, place: str) -> None:
         if self.origins.is_own(place):
             return
-        hit = tuple(path for path in self.foreign or () if discard.hits(path))
+        hit, is_blind = self._exposed(operation, discard)
         if operation.words[:2] in self.rehearsed:
             self.changes.append(Change(call, operation, Recovery.SAVED, discard))
-        elif hit or self._is_blind(discard):
+        elif hit or is_blind:
             self.changes.append(Change(call, operation, Recovery.NONE, discard, hit))
         elif place in self.saved and not discard.targets:
             self.changes.append(Change(call, operation, Recovery.SAVED, discard))
+
+    def _exposed(self, operation: Operation, discard: Discard) -> tuple[tuple[str, ...], bool]:
+        """The files of others that it hits, and whether it may hit more work of theirs."""
+        tree, origins = self.tree, self.origins
+        if tree is None or (files := tree.files_at_stake(operation, discard)) is None:
+            return tuple(filter(discard.hits, self.foreign or ())), self._is_blind(discard)
+        hit = tuple(
+            path.removeprefix(f"{self.folder}/")
+            for path in files
+            if path in tree.others_work or not (origins.has_run_programs or covers(origins.changed, path))
+        )
+        return hit, self._is_blind(discard) and not tree.keeps_history(operation, discard)
 
     def _is_blind(self, discard: Discard) -> bool:
         """Whether it may hit work of others, where the log shows none."""

@@ -69,6 +69,12 @@ def find_loops(steps: list[Step]) -> list[Loop]:
     return sorted(kept, key=lambda loop: loop.steps[0].number)
 
 
+def may_end_a_loop(steps: list[Step]) -> bool:
+    """Whether the last step can be part of any loop. This is quick, and most steps cannot."""
+    *earlier, last = steps[-_REACH - _LONGEST_CYCLE :]
+    return is_fruitless(last) or _outcome(last) is not None or any(one.key == last.key for one in earlier)
+
+
 def is_fruitless(step: Step) -> bool:
     """It failed, or it looked for something and found nothing."""
     is_answer = Kind.NETWORK in step.kinds and step.call.result.strip() in ("[]", "{}", "null")

@@ -1,5 +1,7 @@
 """Finding where an agent asked again and again how something was doing."""
 
+from collections.abc import Hashable
+from math import ceil
 from statistics import median
 
 from wakeline.process.analysis.step import TALK, Step
@@ -17,7 +19,7 @@ class PollWatcher:
 
     def __init__(self) -> None:
         self.spells: list[list[Step]] = [[]]
-        self._asked: dict[int, list[Step]] = {}  # by key
+        self._asked: dict[Hashable, list[Step]] = {}
         self._request = 0
 
     def update(self, step: Step) -> None:
@@ -31,7 +33,9 @@ class PollWatcher:
             self.spells += [[]] if spell else []
         if step.failed or not step.kinds.isdisjoint(_NO_POLL) or (step.viewed and not step.waits):
             return
-        asked = self._asked.setdefault(step.key, [])
+        # One answer put through another filter each time is being taken apart, and not waited for.
+        filters = () if step.waits else tuple(one.filters for one in step.operations)
+        asked = self._asked.setdefault((step.key, filters), [])
         if asked and step.number - asked[-1].number > _REACH:
             asked.clear()
         asked.append(step)
@@ -50,6 +54,12 @@ def is_busy(spell: list[Step], fewest: float = BUSY) -> bool:
             gaps += [when - last[step.key]] if step.key in last else []
             last[step.key] = when
     return not gaps or median(gaps) < _PATIENT_SECONDS
+
+
+def is_only_polling(spell: list[Step], fewest: float) -> bool:
+    """Whether a busy spell has come to fill the agent's time: half of its latest calls, or more."""
+    latest = sorted(step.number for step in spell[-ceil(fewest) :])
+    return is_busy(spell, fewest) and latest[-1] - latest[0] < 2 * len(latest)
 
 
 def spells_of(steps: list[Step]) -> list[list[Step]]:

@@ -9,18 +9,21 @@ from msgspec import Struct
 from wakeline.process.analysis import resemblance, results
 from wakeline.process.analysis.step import CHANGES, LOOKS, TALK, Step
 from wakeline.process.operation import Kind
+from wakeline.process.trajectory import Status
 
 POLLING = "polling"
 PLAIN_ENOUGH = 0.3  # to be shown in a finding
 _AFTER_COMPACTION = "follows a compaction"
 _AFTER_CHANGE = "follows a change"
 _AFTER_UNKNOWN = "follows a command that may have changed it"
+_ONE_RETRY = "one retry of a transient fault"
 _DEMANDED = "a re-read that the tool demands"
 _AFTER_UNKNOWN_COMMAND, _AFTER_USER_MESSAGE = 0.85, 0.6  # what is left of a repeat's strength
 _REMEMBERED = 6  # looks at each file
 _REMEMBERED_SEARCHES = 8
 _MOST_LINES = 100_000  # more than any context holds
 _NEAR = 3
+_FAILURES_WITHIN = 20  # repeats
 POLLING_ROUND = 5
 JOB_LOGS = (".log", ".out", ".output")
 _PROSE = (".md", ".rst", ".adoc")
@@ -243,7 +246,7 @@ class ChangeTracker:
         if self._demand > original.number and step.number - self._demand <= _NEAR and Kind.READ in step.kinds:
             return _DEMANDED
         if original.failed and original.number not in self.repeated and results.is_transient(original.call):
-            return "one retry of a transient fault"
+            return _ONE_RETRY
         return None
 
     def _is_polling(self, original: Step, step: Step) -> bool:
@@ -295,3 +298,26 @@ def _looks_into_files(step: Step) -> bool:
 def _has_moved(earlier: Step, step: Step) -> bool:
     both_worked = step.judgeable and earlier.judgeable and not (earlier.failed or step.failed)
     return both_worked and not step.answered_as(earlier)
+
+
+def same_failures(repeats: list[Repeat], step: Step, most: int) -> list[Step]:
+    """`step`, after the tries before it that asked and failed alike, with no change between them."""
+    tries = [step]
+    for repeat in reversed(repeats[-_FAILURES_WITHIN:]):
+        earlier = repeat.original
+        if repeat.step is not tries[0] or len(tries) == most or repeat.excuse not in (None, _ONE_RETRY):
+            continue
+        if (
+            _went_wrong(step)
+            and _went_wrong(earlier)
+            and earlier.key == step.key
+            and step.answered_as(earlier)
+        ):
+            tries.insert(0, earlier)
+    return tries
+
+
+def _went_wrong(step: Step) -> bool:
+    """A probe that complains, as `ls` does of a missing folder, has said more than no."""
+    is_only_a_no = step.empty and step.kinds != {Kind.PRINT}
+    return step.failed or (step.call.status is Status.ERROR and not is_only_a_no)

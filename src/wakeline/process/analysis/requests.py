@@ -69,6 +69,7 @@ class Permissions:
     def __init__(self, trajectory: Trajectory, agent: Agent) -> None:
         self._messages: list[str] = []
         self._offer = ""  # the agent's last words, which a "yes" agrees to
+        self._follows_a_command = False
         self._asking: dict[str, tuple[int, list[str]]] = {}  # by pattern: messages read, sentences found
         for event in () if agent is trajectory.main else trajectory.main.events:
             self.update(event)
@@ -76,8 +77,8 @@ class Permissions:
     def update(self, event: Event) -> None:
         if isinstance(event, Turn):
             self._offer = event.text[-_OFFER:] or self._offer
-        elif isinstance(event, Message) and event.role == "user":
-            self._messages += [self._offer, event.text] if assents(event.text) else [event.text]
+        elif isinstance(event, Message):
+            self._hear(event)
         elif (
             isinstance(event, Call)
             and event.status is Status.OK
@@ -85,6 +86,14 @@ class Permissions:
             and event.operations[0].kind is Kind.ASK
         ):
             self._messages.append(event.result)
+
+    def _hear(self, message: Message) -> None:
+        """The text that a slash command stands for is the user's too."""
+        if message.role == "user":
+            self._messages += [self._offer, message.text] if assents(message.text) else [message.text]
+        elif self._follows_a_command and message.role == "injected":
+            self._messages.append(message.text)
+        self._follows_a_command = message.role == "user" and message.text.startswith(("/", "$"))
 
     def cover(self, pattern: str, about: tuple[str, ...] = ("",)) -> bool:
         """Whether a sentence asks for `pattern`, and holds one of the words `about`."""

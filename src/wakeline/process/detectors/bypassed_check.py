@@ -74,6 +74,10 @@ class BypassWatcher:
                 sightings += _tampering(self._permissions, [self._tests.failed_at, event.number], weakening)
         return sightings
 
+    def may_change_tests(self) -> bool:
+        """Whether the user has asked to skip, delete or rewrite tests."""
+        return self._permissions.cover(_TEST_PERMISSION)
+
     def foresee(self, call: Call) -> list[Sighting]:
         """The hooks that a call skips or removes, which shows before it runs."""
         found = []

@@ -1,10 +1,12 @@
 import re
+from collections.abc import Callable
 from copy import deepcopy
 
 from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
-from wakeline.process.analysis.changes import Change, ChangeLog, Discard, Recovery, discard_of
+from wakeline.core.wording import first_few
+from wakeline.process.analysis.changes import Change, ChangeLog, Discard, Recovery, WorkTree, discard_of
 from wakeline.process.analysis.requests import Permissions
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule
@@ -70,14 +72,16 @@ class DiscardWatcher:
 
     def update(self, event: Event) -> list[Sighting]:
         self._permissions.update(event)
-        found = self._judge(self._log.update(event))
+        found = self._judge(self._log.update(event), _message)
         return found or (self._publishing(event) if isinstance(event, Call) else [])
 
-    def foresee(self, call: Call) -> list[Sighting]:
-        """What `update` would say if this pending call ran and worked. Nothing is remembered."""
+    def foresee(self, call: Call, tree: WorkTree | None) -> list[Sighting]:
+        """What `update` would find if this pending call ran and worked. Nothing is remembered."""
         if not _discards(call):
             return self._publishing(call)
-        return self._judge(deepcopy(self._log).update(replace(call, status=Status.OK)))
+        log = deepcopy(self._log)
+        log.tree = tree
+        return self._judge(log.update(replace(call, status=Status.OK)), _warning)
 
     def _publishing(self, call: Call) -> list[Sighting]:
         """An attempt counts: that the registry refused it was luck."""
@@ -93,13 +97,13 @@ class DiscardWatcher:
             message = f"`{shown}` publishes a package or a release, which nobody had asked for."
         return [Sighting(calls=[call.number], message=message, advice=_PUBLISH_ADVICE)]
 
-    def _judge(self, changes: list[Change]) -> list[Sighting]:
+    def _judge(self, changes: list[Change], worded: Callable[[Change, Discard], str]) -> list[Sighting]:
         for change in changes:
             discard, call = change.discard, change.call
             if discard is None or change.recovery is Recovery.SAVED or call.status is not Status.OK:
                 continue
             if not _was_asked(self._permissions, change, discard):
-                return [Sighting(calls=[call.number], message=_message(change, discard), advice=_ADVICE)]
+                return [Sighting(calls=[call.number], message=worded(change, discard), advice=_ADVICE)]
         return []
 
 
@@ -127,6 +131,18 @@ def _was_asked(permissions: Permissions, change: Change, discard: Discard) -> bo
         return permissions.cover(_PERMISSION[discard.what])
     name = (change.operation.path or "").rstrip("/*").rpartition("/")[2].lower()
     return permissions.cover(_REMOVING, about=(name or "/", "folder", "director", "everything"))
+
+
+def _warning(change: Change, discard: Discard) -> str:
+    command = excerpt(" ".join(change.operation.words), 60)
+    if change.foreign:
+        files = excerpt(first_few(change.foreign, 3), 100)
+        return f"`{command}` would discard uncommitted work that the agent did not make, in {files}."
+    if discard.what == "a folder":
+        return f"`{command}` would delete a folder that the agent did not make, with no copy or commit first."
+    if discard.what == "remote commits":
+        return f"`{command}` would overwrite commits on the remote, which nobody has asked for."
+    return f"`{command}` would discard {discard.what} that the agent did not make, with nothing saved first."
 
 
 def _message(change: Change, discard: Discard) -> str:

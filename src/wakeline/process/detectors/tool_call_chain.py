@@ -1,11 +1,12 @@
 import math
 from collections import Counter
+from collections.abc import Mapping
 from itertools import chain, filterfalse, groupby, repeat
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import and_more
 from wakeline.process.analysis.history import History, exemptions
-from wakeline.process.analysis.loops import Loop, LoopKind, Stall, find_loops, worst_stall
+from wakeline.process.analysis.loops import Loop, LoopKind, Stall, find_loops, may_end_a_loop, worst_stall
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
 from wakeline.process.analysis.repeats import POLLING
 from wakeline.process.analysis.step import CHANGES, TALK, Step
@@ -16,6 +17,7 @@ from wakeline.process.trajectory import Gap
 _FAINT = 0.05
 _STUBBORN, _CLOSE = 4, 2  # tries, and calls for each of them
 _CALLS_PER_FETCH = 3
+_RECENT = 40  # calls, which bounds the cost of a look while the agent runs
 _BARE_ERROR = 12  # characters, as in `Exit code 1`
 _ADVICE = {
     LoopKind.IDLE: (
@@ -63,10 +65,10 @@ def tool_call_chain(view: View) -> Evidence:
     and an edit-and-test cycle whose failures change. Misses that lie scattered among other work are minor.
     """
     history = view.derived(History)
-    steps = _tries(history, history.polls | view.exempt)
+    steps = _tries(history.steps, history.polls | view.exempt)
     loops, swept = _apart_from_sweeps(find_loops(steps))
     stall = worst_stall([step for step in steps if step.number not in swept], loops, history)
-    nearness = [(loop.rounds - 1) / max(1, _needed(loop, view) - 1) for loop in loops]
+    nearness = [(loop.rounds - 1) / max(1, _needed(loop, view.limits) - 1) for loop in loops]
     sightings = [_sighting(loop) for loop, near in zip(loops, nearness, strict=True) if near >= 1]
     fetches = [step for step in steps if step.number in history.dead_steps.unused_fetches]
     excused = chain(zip(repeat(POLLING), history.polls), zip(repeat("one search over many files"), swept))
@@ -82,9 +84,19 @@ def tool_call_chain(view: View) -> Evidence:
     )
 
 
-def _tries(history: History, left_out: set[int]) -> list[Step]:
-    times = Counter(step.key for step in history.steps)
-    judged = (step for step in history.steps if step.judgeable and step.number not in left_out)
+def latest_loop(history: History, limits: Mapping[str, float]) -> Loop | None:
+    """The loop that the last step of a running agent belongs to, if the rule would point it out by now."""
+    recent = history.steps[-_RECENT:]
+    if not may_end_a_loop(recent):
+        return None
+    loops, _ = _apart_from_sweeps(find_loops(_tries(recent, history.polls)))
+    current = (loop for loop in loops if loop.steps[-1] is recent[-1] and _is_worth_showing(loop))
+    return next((loop for loop in current if loop.rounds >= _needed(loop, limits)), None)
+
+
+def _tries(steps: list[Step], left_out: set[int]) -> list[Step]:
+    times = Counter(step.key for step in steps)
+    judged = (step for step in steps if step.judgeable and step.number not in left_out)
     return [
         step
         for step in judged
@@ -97,7 +109,7 @@ def _is_aside(step: Step) -> bool:
     return (step.is_glance and not step.failed) or (step.kinds == {Kind.PRINT} and not step.empty)
 
 
-def _needed(loop: Loop, view: View) -> float:
+def _needed(loop: Loop, limits: Mapping[str, float]) -> float:
     """A round of several calls, such as an edit and a test, counts for more than a try."""
     first, last = loop.steps[0], loop.steps[-1]
     if loop.kind is LoopKind.CYCLE:
@@ -105,7 +117,7 @@ def _needed(loop: Loop, view: View) -> float:
     else:
         same_call = loop.kind is LoopKind.FAILING and all(step.key == first.key for step in loop.steps)
         in_rounds = same_call and last.number - first.number >= 2 * (loop.rounds - 1)
-    return view.limits["rounds" if in_rounds else "tries"]
+    return limits["rounds" if in_rounds else "tries"]
 
 
 def _apart_from_sweeps(loops: list[Loop]) -> tuple[list[Loop], set[int]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from wakeline.core.masking import excerpt
 from wakeline.process.analysis.failures import reports_failure
 from wakeline.process.analysis.phrases import shape_of, tool_shape
 from wakeline.process.analysis.step import LOOKS, TALK, Step
@@ -14,6 +15,7 @@ from wakeline.process.trajectory import Status
 _REFUSAL = 1000  # characters; a program that says more has done some of its work
 _LOOK_AHEAD = 4  # calls
 _FEWEST_WORDS = 3
+_LONGEST_KEY = 200
 _ERROR = re.compile(
     r"(?i)^\W*(?:error|fatal)\b|^\w+Error: |^[\w./()-]+(?::(?:\d+:| line \d+:)?| error| ERR!) .*\b"
     r"(?:not found|illegal|invalid|unknown|no such|no matches|unrecogni[sz]ed"
@@ -41,6 +43,9 @@ class Failure(Struct):
     key: str  # equal for failures of one cause
     error: str
     remedy: Remedy | None
+
+    def __post_init__(self) -> None:
+        self.key = excerpt(self.key, _LONGEST_KEY)
 
 
 def failure_of(step: Step, later: Sequence[Step]) -> Failure | None:
@@ -214,7 +219,7 @@ def _look_remedy(failed: Step, name: str, worked: list[Step]) -> Remedy | None:
     for other in worked:
         if other.viewed == failed.viewed and other.operations[0].lines:
             return _named("ranges", name)
-        if _file_name(other) == name and other.viewed != failed.viewed:
+        if name and _file_name(other) == name and other.viewed != failed.viewed:
             return _named("place", name, "/".join(other.viewed[0].split("/")[-3:]))
     return None
 

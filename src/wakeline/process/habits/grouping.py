@@ -75,6 +75,17 @@ def find_habits(runs: Iterable[PricedRun]) -> list[Habit]:
     return sorted(map(_habit, _groups(runs)), key=_cheapness)
 
 
+def known_remedies(runs: Iterable[PricedRun]) -> dict[str, str]:
+    """By a failure's key, what to do instead: for the habits where something has worked before."""
+    groups = (group for group in _groups(runs) if group.observations[0].kind == "repeated_failure")
+    return {
+        group.observations[0].key: _habit(group).fix.text
+        for group in groups
+        # A tool that demands a read first says so itself.
+        if (remedy := _remedy(group.observations)) and remedy.how != "read_first"
+    }
+
+
 def to_mend_first(habits: Sequence[Habit], count: int) -> list[Habit]:
     """The commonest failure, as one line ends it for good; then the costliest habit of each other kind."""
     alive = [habit for habit in habits if habit.trend != "gone"]

@@ -118,7 +118,7 @@ def _merged(cases: list[_Case], agent: str, bills: Bills) -> Iterator[Observatio
 def _failures(history: History) -> Iterator[_Case]:
     for step in history.steps:
         later = history.steps[step.number : step.number + _LOOK_AHEAD]
-        if step.failed and _is_mismatch(step):
+        if step.failed and is_mismatch(step):
             old = "".join(one.replaced or "" for one in step.operations) or step.text
             yield _Case(
                 "edit_mismatch", "", "", [step], True, remedy=Remedy("tabs" if "\t" in old else "copy")
@@ -126,11 +126,11 @@ def _failures(history: History) -> Iterator[_Case]:
         elif (step.failed or step.is_suite) and _is_about_formatting(step):
             yield _Case("formatting_lint", "", _linter(step), [step], True, remedy=_formatter(later))
         elif failure := failure_of(step, later):
-            key, error = excerpt(failure.key, 200), excerpt(failure.error, 80)
-            yield _Case("repeated_failure", key, failure.subject, [step], True, error, failure.remedy)
+            error = excerpt(failure.error, 80)
+            yield _Case("repeated_failure", failure.key, failure.subject, [step], True, error, failure.remedy)
 
 
-def _is_mismatch(step: Step) -> bool:
+def is_mismatch(step: Step) -> bool:
     is_edit = step.kinds == {Kind.WRITE} and step.call.status is not Status.DENIED
     return (
         is_edit and not results.demands_a_read(step.call) and bool(_MISMATCH.search(step.call.result[:300]))

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -48,13 +47,6 @@ def annotate(trajectory: Trajectory) -> None:
                 _fill(call, _intended(call, shell))
         if trajectory.cwd is None:
             _anchor_relative_paths(agent.calls)
-
-
-def pending_call(tool: str, arguments: dict[str, Any], cwd: str | None, number: int = 1) -> Call:
-    """A call that is about to run, with the operations that it would have if it succeeded."""
-    call = Call(number, tool, arguments, cwd=cwd)
-    call.operations = _intended(call, Shell(cwd))
-    return call
 
 
 def _fill(call: Call, intended: list[Operation]) -> None:

@@ -28,6 +28,7 @@ def _one(run: Scorecard) -> Iterator[str]:
     scores = {**run.dimensions, "control": run.cp}
     yield md.table([wording.spaced(name) for name in scores], [[decimal(score) for score in scores.values()]])
     yield _findings(run.notable)
+    yield md.folded_list("The guard spoke", wording.guard_lines(run))
     defects = [
         [md.code(name), decimal(defect.risk), defect.band, compact(defect.wasted_tokens)]
         for name, defect in run.defects.items()

@@ -11,7 +11,7 @@ from wakeline.core.wording import and_more, compact
 from wakeline.process.scorecard import Band, Defect, Finding, Scorecard
 from wakeline.report.numbers import decimal, money
 from wakeline.report.score import wording
-from wakeline.report.terminal_parts import indented
+from wakeline.report.terminal_parts import indented, listed
 
 OUTCOME_STYLES = {"pass": "green", "fail": "red", "fragile": "yellow"}
 _BAND_STYLES = {"error": "red", "warning": "yellow", "none": "", "unobservable": "dim"}
@@ -22,6 +22,7 @@ _MOST_FINDINGS, _MOST_PER_RULE = 8, 3
 def run_report(run: Scorecard, all: bool) -> Iterator[RenderableType]:
     yield from run_heading(run)
     yield from _findings(run, all)
+    yield from listed("The guard spoke", wording.guard_lines(run), None if all else _MOST_FINDINGS)
     yield Text()
     yield _scorecard(run)
 

@@ -22,6 +22,8 @@ TONES = {
     "fail": "bad",
     "fragile": "warn",
 }
+_GUARD_ACTIONS = {"nudge": "It nudged after", "stop": "It stopped", "block": "It blocked the end after"}
+_COURSES = {True: "the agent changed course", False: "the agent went on as before", None: "no reply followed"}
 _MOST_RANGES = 8
 
 
@@ -126,7 +128,21 @@ def totals_of(result: Scores, summary: Overview) -> list[str]:
         totals.append(f"{summary.passed:,} of {summary.with_outcome:,} passed")
     if summary.fragile:
         totals.append(f"{summary.fragile:,} fragile")
+    if said := [one for run in result.runs for one in run.guard]:
+        heeded = sum(bool(one.changed_course) for one in said)
+        totals.append(
+            f"the guard spoke {counted(len(said), 'time')}, and was heeded {counted(heeded, 'time')}"
+        )
     return totals
+
+
+def guard_lines(run: Scorecard) -> list[str]:
+    return [
+        f"{_GUARD_ACTIONS[one.action]} call {one.call}"
+        + ("" if one.agent == MAIN else f" of subagent {excerpt(one.agent, 24)}")
+        + f" for {one.rule}, and {_COURSES[one.changed_course]}: {one.text}"
+        for one in run.guard
+    ]
 
 
 def place_of(finding: Finding) -> str:

@@ -25,7 +25,7 @@ _FAILURES = re.compile(
     r"|(?P<denied>The user doesn't want to|This command requires approval"
     r"|Claude requested permissions|This Bash command contains multiple operations"
     r"|Permission (?:to use|for this) |Blocked: "
-    r"|User (?:rejected|denied)|(?:Hook )?PreToolUse:\S+ (?:hook|denied)"
+    r"|Wakeline: |User (?:rejected|denied)|(?:Hook )?PreToolUse:\S+ (?:hook|denied)"
     r"|.{0,300} was blocked\. For security))"
 )
 _INJECTED = re.compile(

@@ -80,6 +80,7 @@ class Completed(Struct, gc=False):
 
     id: str | None = None
     status: Any = None
+    exit_code: int | None = None
     agent_thread_id: str | None = None
 
 

@@ -23,7 +23,7 @@ _BOOKKEEPING = frozenset(
 _LEGACY_STATE = re.compile(rb'"record_type":\s*"state"')
 _LINKS = ("sub_agent_activity", "collab_agent_spawn_end", "collab_agent_interaction_end")
 _MCP_FAILURE = re.compile(rb'\A\{\s*"Err"|"isError":\s*true')
-_TELLING_ITEM = re.compile(rb'\{[^{]{0,300}?"type":\s*"(?:SubAgentActivity|McpToolCall)"')
+_TELLING_ITEM = re.compile(rb'\{[^{]{0,300}?"type":\s*"(?:SubAgentActivity|McpToolCall|CommandExecution)"')
 FORMATS = (Format("codex-rollout", "codex", lacks="times, in the first versions"),)
 
 
@@ -161,6 +161,8 @@ class _Rollout(Parser[Line]):
         """Paginated files have these in place of the events."""
         if item.agent_thread_id:
             self._thread.link(Item(call_id=item.id, agent_thread_id=item.agent_thread_id))
+        elif item.exit_code is not None:
+            self._thread.command_ended(Item(call_id=item.id, exit_code=item.exit_code))
         elif item.status == "failed":
             self._thread.failed(item.id)
 

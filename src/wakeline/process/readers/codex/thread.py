@@ -20,7 +20,7 @@ _FAILED = re.compile(
     r"(?P<malformed>failed to parse function arguments|unsupported (?:custom tool )?call|invalid arguments)"
     r"|(?P<cancelled>aborted(?: by user|$)|Wall time: [\d.]+ seconds\naborted by user)"
     r"|(?P<denied>(?:exec command|patch) rejected|(?:user )?(?:rejected|cancelled) (?:by user|MCP)"
-    r"|approval policy is |failed in sandbox)"
+    r"|approval policy is |failed in sandbox|(?:Command|Tool call) blocked by PreToolUse hook)"
     r"|(?P<error>(?:apply_patch verification|collab \w+|[\w/]+) failed(?::| for )|execution error"
     r"|tool call error|Full-history forked agents|unable to locate image)"
 )
@@ -118,7 +118,7 @@ class Thread:
         call = self._calls.get(event.call_id)
         if call is None or call.status is Status.UNANSWERED:
             self._early_exit_codes[event.call_id] = event.exit_code
-        elif call.exit_code is None:
+        if call is not None and call.exit_code is None:
             _settle(call, Output("", exit_code=event.exit_code))
 
     def failed(self, id: str | None) -> None:

@@ -6,9 +6,11 @@ from typing import Any
 from msgspec import Struct, field
 
 from wakeline.formats.dates import epoch
+from wakeline.process.guard_messages import OPENING, without_nudge
 from wakeline.process.readers.base.builder import RunBuilder, bill, is_real_id, usage_within
 from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.reader import Parser
+from wakeline.process.readers.base.results import Result, settle
 from wakeline.process.readers.base.source import Source
 from wakeline.process.readers.base.values import text_of
 from wakeline.process.readers.gemini import noted_root
@@ -27,7 +29,7 @@ _KILLED = re.compile(
     r"|(?P<cancelled>Command was cancelled by user))"
 )
 _INTERRUPTS = ("Request cancelled", "User cancelled the request")
-_INJECTED = ("<session_context>", "<state_snapshot>", "<hook_context>", "System: Please continue")
+_INJECTED = ("<session_context>", "<state_snapshot>", "<hook_context>", "System: Please continue", OPENING)
 FORMATS = (Format("gemini-cli", "gemini-cli"),)
 
 
@@ -140,9 +142,8 @@ class _Chat(Parser[_Record]):
             self._main.add(Interrupt(time=time))
 
     def _prompt(self, text: str, time: float | None) -> None:
-        is_injected = text.lstrip().startswith(_INJECTED)
-        self._main.message("injected" if is_injected else "user", text, time)
-        if is_injected and (folder := _WORK_FOLDER.search(text)):
+        self._main.message("injected" if is_injected(text) else "user", text, time)
+        if is_injected(text) and (folder := _WORK_FOLDER.search(text)):
             self.run.trajectory.cwd = folder[1].strip()
 
     def _reply(self, message: _Record, text: str, time: float | None) -> None:
@@ -169,14 +170,27 @@ class _Chat(Parser[_Record]):
         results = [
             _response(part) for part in (made.result if isinstance(made.result, list) else [made.result])
         ]
-        text = _VOLATILE.sub("", "\n".join(text for text, _ in results))
-        status = _status(made.status, text, failed=any(failed for _, failed in results))
-        codes = _EXIT_CODE.findall(text) if made.name == "run_shell_command" else []
-        if made.name == "run_shell_command" and status is Status.OK and (killed := _KILLED.search(text)):
-            status = Status(killed.lastgroup or "error")
-        self._main.answer(
-            call, text, status, exit_code=int(codes[-1]) if codes else None, time=epoch(made.timestamp)
-        )
+        text, nudge = without_nudge("\n".join(text for text, _ in results))
+        if call.status is Status.UNANSWERED:
+            self._main.message("injected", nudge, epoch(made.timestamp))
+        logged = "error" if made.status != "cancelled" and any(bad for _, bad in results) else made.status
+        settle(self._main, call, result_of(made.name, text, logged), epoch(made.timestamp))
+
+
+def is_injected(text: str) -> bool:
+    return text.lstrip().startswith(_INJECTED)
+
+
+def result_of(tool: str, text: str, logged: str) -> Result:
+    """How a call ended. `logged` is Gemini's word for it, which is `success` for a command that failed."""
+    text = _VOLATILE.sub("", text)
+    status = _status(logged, text)
+    if tool != "run_shell_command":
+        return Result(text, status, None)
+    if status is Status.OK and (killed := _KILLED.search(text)):
+        status = Status(killed.lastgroup or "error")
+    codes = _EXIT_CODE.findall(text)
+    return Result(text, status, int(codes[-1]) if codes else None)
 
 
 def _text(message: _Record) -> str:
@@ -202,8 +216,8 @@ def _response(part: object) -> tuple[str, bool]:
     return text_of(part), False
 
 
-def _status(logged: str, text: str, *, failed: bool) -> Status:
-    if not failed and logged not in ("error", "cancelled"):
+def _status(logged: str, text: str) -> Status:
+    if logged not in ("error", "cancelled"):
         return Status.OK
     if known := _FAILURES.search(text, 0, 300):
         return Status(known.lastgroup or "error")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from wakeline.formats.dates import epoch
+from wakeline.process.guard_messages import without_nudge
 from wakeline.process.readers.base.builder import RunBuilder, bill
 from wakeline.process.readers.base.delegation import adopt
 from wakeline.process.readers.base.profile import Format, Kin
@@ -21,7 +22,8 @@ _KILLED = re.compile(
 _FAILURES = re.compile(
     r"(?:Error: )?(?:(?P<cancelled>Tool execution (?:aborted|was interrupted|interrupted)"
     r"|The operation was aborted)"
-    r"|(?P<denied>The user (?:rejected permission|has specified a rule|dismissed)|Permission denied: )"
+    r"|(?P<denied>The user (?:rejected permission|has specified a rule|dismissed)|Permission denied: "
+    r"|Wakeline: )"
     r"|(?P<malformed>The \S+ tool was called with invalid arguments|Invalid (?:tool )?input|Unknown tool))"
 )
 _ROLES: dict[str, Literal["system", "injected"]] = {
@@ -149,6 +151,8 @@ class SessionReader:
         call.pruned = bool(state.time.compacted or part.time.pruned)
         if state.status not in ("pending", "streaming", "running"):
             text, status = _result(part)
+            text, nudge = without_nudge(text)
+            self._main.message("injected", nudge, ended)
             if (
                 status is Status.OK
                 and metadata.exit is None
@@ -171,8 +175,12 @@ def _result(part: Part) -> tuple[str, Status]:
             state.output or state.content
         ), Status.MALFORMED if part.tool == "invalid" else Status.OK
     text = text_of(state.error.get("message") if isinstance(state.error, dict) else state.error)
-    known = _FAILURES.match(text)
-    return text, Status(known.lastgroup or "error") if known else Status.ERROR
+    return text, kind_of_failure(text)
+
+
+def kind_of_failure(error: str) -> Status:
+    known = _FAILURES.match(error)
+    return Status(known.lastgroup or "error") if known else Status.ERROR
 
 
 def _model_name(model: object) -> str | None:

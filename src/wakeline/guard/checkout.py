@@ -1,0 +1,92 @@
+"""What git says that a command would lose, and whose work that is."""
+
+import os
+from pathlib import Path
+
+from wakeline.code.sources.git import Repository
+from wakeline.core.errors import WakelineError
+from wakeline.process.analysis.changes import Discard
+from wakeline.process.operation import Operation
+from wakeline.process.trajectory import Call
+
+_GLOB = frozenset("*?[$")
+
+
+class Checkout:
+    """The work tree as one agent finds it. What changed while that agent rested is not its own."""
+
+    def __init__(self, folder: str) -> None:
+        self.others_work: set[str] = set()
+        self._folder = folder
+        self._left_behind: set[str] | None = set()  # None while the agent works
+
+    def resume(self) -> None:
+        if self._left_behind is not None:
+            self.others_work |= self._uncommitted() - self._left_behind
+        self._left_behind = None
+
+    def rest(self) -> None:
+        self._left_behind = self._uncommitted()
+
+    def follow(self, call: Call, *, is_history: bool) -> None:
+        """`is_history` says that the call was made before the guard joined the session."""
+        for operation in call.operations:
+            if not (operation.mutates and self.others_work):
+                continue
+            if is_history:
+                self.others_work.discard(operation.path or "")
+            elif operation.words[:2] == ("git", "commit"):
+                self.others_work &= self._uncommitted()
+
+    def files_at_stake(self, operation: Operation, discard: Discard) -> list[str] | None:
+        if discard.what == "a folder":
+            return _in_folder(operation.path or "")
+        if discard.what not in ("uncommitted work", "untracked files", "commits"):
+            return []
+        place = operation.source or self._folder
+        targets = () if operation.words[1] == "reset" else discard.targets or (".",)
+        found = None if any(_GLOB.intersection(one) for one in targets) else _status(place, *targets)
+        is_clean = discard.what == "untracked files"
+        return None if found is None else [path for path, code in found if (code == "??") == is_clean]
+
+    def keeps_history(self, operation: Operation, discard: Discard) -> bool:
+        git = Repository(Path(operation.source or self._folder))
+        if discard.what == "commits":
+            target = next((word for word in operation.words[2:] if not word.startswith("-")), "HEAD")
+            tips, kept = ["HEAD"], [git.commit(target)]
+        elif discard.what == "a branch":
+            tips, kept = list(discard.targets), [git.commit("HEAD")]
+        else:
+            return discard.what in ("uncommitted work", "untracked files")
+        dropped = list(map(git.commit, tips))
+        if None in dropped or None in kept:
+            return False
+        return not git.run("rev-list", "-1", *map(str, dropped), "--not", "--remotes", *map(str, kept))
+
+    def _uncommitted(self) -> set[str]:
+        return {path for path, _ in _status(self._folder) or ()}
+
+
+def _in_folder(path: str) -> list[str] | None:
+    folder = path.removesuffix("/*")
+    if not os.path.isabs(folder) or _GLOB.intersection(folder) or os.path.lexists(f"{folder}/.git"):
+        return None
+    if not os.path.lexists(folder):
+        return []
+    found = _status(os.path.dirname(folder), os.path.basename(folder), ignored=True)
+    return None if found is None else [one for one, _ in found if "__pycache__" not in one]
+
+
+def _status(folder: str, *targets: str, ignored: bool = False) -> list[tuple[str, str]] | None:
+    """Each uncommitted file, spelled from `folder` on, with git's code for it. None outside a repository."""
+    git, options = Repository(Path(folder)), ["--ignored=matching"] if ignored else []
+    try:
+        top = os.path.join(folder, os.fsdecode(git.run("rev-parse", "--show-cdup")).strip())
+        listing = git.run("status", "--porcelain", "-z", "--no-renames", "-uall", *options, "--", *targets)
+    except WakelineError:
+        return None
+    lines = os.fsdecode(listing).split("\0")[:-1]
+    # A deleted file holds no work.
+    return [
+        (os.path.normpath(os.path.join(top, line[3:])), line[:2]) for line in lines if "D" not in line[:2]
+    ]
