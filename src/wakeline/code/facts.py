@@ -130,10 +130,11 @@ class Function(Definition, kw_only=True):
     cyclomatic: int
     cognitive: int
     nesting: int
+    tangle: int  # the nesting of conditions, loops and handlers alone
     branches: int
-    steps: int  # its own statements, where a guard clause is one
-    # What guard clauses, defaults and choices in markup add to the two complexities. They cost a reader
-    # little.
+    steps: int  # its own statements, where a guard clause is one and the label of a case is none
+    # What guard clauses, cases, defaults and choices in markup add to the two complexities. They cost a
+    # reader little.
     easy_paths: int
     easy_effort: int
     comment_lines: int
@@ -142,6 +143,11 @@ class Function(Definition, kw_only=True):
     switches: list[Switch]
     chains: list[Chain]
     unreachable: list[int]  # the first line of each stretch that follows a return or the like
+
+    @property
+    def effort(self) -> int:
+        """The cognitive complexity of what is hard to read."""
+        return self.cognitive - self.easy_effort
 
     @property
     def is_callback(self) -> bool:

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from wakeline.code.facts import Class, Definition, Function
 from wakeline.code.module import Module, Symbol
 from wakeline.code.project import Project
+from wakeline.code.settings import COGNITIVE_LIMIT
 
+HARD_TO_FOLLOW = 20  # the effort above which a function is nearly always worth splitting
 _LINES_PER_DECLARATION = 3
 _WEIGHT_OF_CONTINUATION = 0.25
+_ROOM_FOR_EASY_CODE = 4 / 3
 _RECORDS = ("dataclass", "define", "frozen", "s", "attrs")
 
 
@@ -19,8 +22,9 @@ def weighted_lines(statements: int, code_lines: int) -> float:
 def is_long(function: Function, limit: int) -> bool:
     steps = min(function.steps + 1, function.code_lines)
     is_data = function.cyclomatic <= 2 and function.code_lines > _LINES_PER_DECLARATION * function.statements
+    reads_easily = steps <= limit and function.effort <= COGNITIVE_LIMIT
     return (
-        weighted_lines(steps, function.code_lines) > limit
+        weighted_lines(steps, function.code_lines) > limit * (_ROOM_FOR_EASY_CODE if reads_easily else 1)
         and steps * _LINES_PER_DECLARATION > limit
         and not is_data
     )

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 Severity = Literal["info", "warning", "error"]
 Limit = Annotated[int, Meta(ge=0)]
+COGNITIVE_LIMIT = 15
 
 
 class RuleSettings(Struct, frozen=True):
@@ -14,8 +15,9 @@ class RuleSettings(Struct, frozen=True):
     enabled: Annotated[bool | None, Meta(description="Switch the rule on or off.")] = None
     limit: Annotated[Limit | None, Meta(description="The highest value that is no finding.")] = None
     cognitive_limit: Annotated[
-        Limit, Meta(description="For `high_complexity`: the highest cognitive complexity that is no finding.")
-    ] = 15
+        Limit | None,
+        Meta(description="For `high_complexity`: the highest cognitive complexity that is no finding (15)."),
+    ] = None
     severity: Annotated[Severity | None, Meta(description="The severity of the rule's findings.")] = None
     exclude: Annotated[
         tuple[str, ...], Meta(description="Paths that this rule leaves alone, as in `.gitignore`.")

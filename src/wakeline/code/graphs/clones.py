@@ -21,6 +21,9 @@ _PARTNERS = 3
 _LONGEST_RETRY = 40
 # A part of a function must be longer than a whole one to be worth a function of its own.
 _FEWEST_TOKENS = {True: 35, False: 65}
+# Each value, member or statement that differs would be a parameter of the shared function, and must be
+# paid for by common code. By whether the copy is a whole function, and whether it was edited.
+_TOKENS_PER_DIFFERENCE = {(True, False): 10, (True, True): 16, (False, False): 22, (False, True): 22}
 _FEWEST_RENAMED_TOKENS = 45
 _FEWEST_SHAPES = 4
 _LONG_EXPRESSION = 100
@@ -166,7 +169,8 @@ def _confirm(
     (left, right), (left_end, right_end) = aligned[0], aligned[-1]
     is_whole = one.is_whole(left, left_end) and two.is_whole(right, right_end)
     statements = [(one.statements[first], two.statements[second]) for first, second in aligned]
-    if not is_copy([one.shapes[index] for index, _ in aligned], statements, is_whole=is_whole):
+    edits = left_end - left + right_end - right + 2 - 2 * len(aligned)
+    if not is_copy([one.shapes[index] for index, _ in aligned], statements, edits, is_whole=is_whole):
         return None
     pair = one.region(left, left_end), two.region(right, right_end)
     if one.awaits(left) != two.awaits(right):
@@ -204,8 +208,10 @@ def _grouped(pairs: list[tuple[Region, Region]]) -> list[list[Region]]:
     ]
 
 
-def is_copy(shapes: list[bytes], statements: list[tuple[bytes, bytes]], *, is_whole: bool) -> bool:
-    """Whether two runs of `statements`, which have these `shapes` in common, hold the same logic."""
+def is_copy(
+    shapes: list[bytes], statements: list[tuple[bytes, bytes]], edits: int, *, is_whole: bool
+) -> bool:
+    """Whether two runs, with these `statements` and `shapes` paired and `edits` others, hold one logic."""
     tokens = b"".join(shapes)
     branches = len(tokens) - len(tokens.translate(None, BRANCHING))
     if len(tokens) < _FEWEST_TOKENS[is_whole] or _is_table(tokens, branches):
@@ -213,6 +219,9 @@ def is_copy(shapes: list[bytes], statements: list[tuple[bytes, bytes]], *, is_wh
     if is_whole and all(starmap(eq, statements)):
         return True
     names, vocabulary = _pairs_of_names(shapes, statements)
+    differences = edits + sum(one != two for one, two in vocabulary | _literals(names))
+    if len(tokens) < (1 + differences) * _TOKENS_PER_DIFFERENCE[is_whole, bool(edits)]:
+        return False
     if len(set(shapes)) < _FEWEST_SHAPES:
         return _is_plain_copy(names, vocabulary, len(tokens), is_whole)
     consistency, shared = _consistency(names), _share_alike(vocabulary)
@@ -226,8 +235,11 @@ def _is_plain_copy(names: Pairs, vocabulary: Pairs, tokens: int, is_whole: bool)
     """Statements of one or two shapes look alike anyway, so more must agree."""
     if not is_whole:
         return tokens >= _LONG_EXPRESSION and _share_alike(names) >= _NEARLY_ALL
-    literals = {pair for pair in names if pair[0][:1] in b"'0123456789"}
-    return min(_consistency(names), _share_alike(vocabulary | literals)) >= _NEARLY_ALL
+    return min(_consistency(names), _share_alike(vocabulary | _literals(names))) >= _NEARLY_ALL
+
+
+def _literals(names: Pairs) -> Pairs:
+    return {pair for pair in names if pair[0][:1] in b"'0123456789"}
 
 
 def _is_table(tokens: bytes, branches: int) -> bool:

@@ -26,6 +26,7 @@ _leaves_at_once = re.compile(
     rb"\{?\s*+(?:(?!if\b|for\b)[^\n]*+\n\s*+)??(?:return|raise|throw|continue|break|bail!)(?!\w)"
 ).match
 _passes_error_on = re.compile(rb"\w*[eE]rr\w* != nil").fullmatch
+_picks_value = re.compile(rb"[^{};]*+\{[^{};]*+\}\s*+else\s*+\{[^{};]*+\}").fullmatch
 _LOGICAL = re.compile(rb"\b(?:and|or)\b|&&|\|\|")
 _MARKUP = rb"\(?\s*<[\w>]"
 _is_markup = re.compile(_MARKUP).match
@@ -44,11 +45,14 @@ def decision(walk: Walk, node: Node) -> None:
     scope.cyclomatic += 1
     scope.branches += 1
     scope.cognitive += 1 + walk.penalty
+    scope.easy_effort += walk.switches
 
 
 def conditional(walk: Walk, node: Node) -> None:
     """An `if` with all its `else if`s, which the grammar nests and the reader does not."""
     decision(walk, node)
+    if node.type == "if_expression" and _picks_value(walk.source, node.start_byte, node.end_byte):
+        walk.scope.easy_effort += 1  # it is Rust's `a ? b : c`, where the `else` costs nothing
     conditions, inside = [], []
     link: Node | None = node
     while link is not None:
@@ -73,8 +77,8 @@ def note_guard(walk: Walk, condition: Node, body: Node) -> None:
     if not _leaves_at_once(source, body.start_byte, body.end_byte):
         return
     scope.guards += 1
-    scope.easy_effort += walk.penalty
-    if not walk.penalty or _passes_error_on(source, condition.start_byte, condition.end_byte):
+    scope.easy_effort += walk.penalty - walk.switches
+    if walk.penalty == walk.switches or _passes_error_on(source, condition.start_byte, condition.end_byte):
         operators = len(_LOGICAL.findall(source, condition.start_byte, condition.end_byte))
         scope.easy_paths += 1 + operators
         scope.easy_effort += 1 + bool(operators)
@@ -115,6 +119,8 @@ def ternary(walk: Walk, node: Node) -> None:
     if _is_easy_choice(walk, node, children):
         walk.scope.easy_paths += 1
         walk.scope.easy_effort += 1 + walk.penalty
+    else:
+        walk.scope.easy_effort += walk.switches
 
 
 def _is_easy_choice(walk: Walk, node: Node, children: list[Node]) -> bool:
@@ -155,7 +161,10 @@ def switch(walk: Walk, node: Node, subject: str, labels: list[str]) -> None:
     scope = walk.scope
     scope.cyclomatic += len(labels)
     scope.branches += len(labels)
+    scope.cases += len(labels)
     scope.cognitive += 1 + walk.penalty
+    scope.easy_paths += max(0, len(labels) - 1)
+    scope.easy_effort += walk.switches
     if len(labels) >= _FEWEST_CASES:
         scope.switches.append(Switch(walk.line(node.start_byte), subject, labels))
 

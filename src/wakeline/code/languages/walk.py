@@ -30,7 +30,7 @@ class Draft:
     # Byte offsets: of the first decorator, the name's line, the body and the end.
     first = start = body = end = 0
     cyclomatic = 1
-    cognitive = nesting = branches = guards = easy_paths = easy_effort = 0
+    cognitive = nesting = tangle = branches = cases = guards = easy_paths = easy_effort = 0
     nested_lines = nested_statements = 0
     # Of a method that stands outside its type: that type, and what the method calls its object.
     owner = receiver = ""
@@ -98,9 +98,10 @@ class Walk:
         self.module = self.scope = Draft("module", "", None)
         self.depth = 0  # of blocks within the function
         self.penalty = 0  # the nesting that cognitive complexity charges for
+        self.switches = 0  # those of its levels that only pick a case, which a reader then forgets
         self.import_kind: ImportKind = "load"  # what an `if` around this code makes of its imports
         self.todo: list[Node] = []
-        self._batches: list[tuple[list[Node], Draft, int, int, ImportKind]] = []
+        self._batches: list[tuple[list[Node], Draft, int, int, int, ImportKind]] = []
         self.definitions: list[Draft] = []
         self.imports: list[Import] = []
         self.exports: dict[str, str] | None = None
@@ -126,7 +127,7 @@ class Walk:
         handlers, identifier, source = grammar.handlers, grammar.identifier, self.source
         self.enter(self.module, [root])
         while self._batches:
-            todo, self.scope, self.depth, self.penalty, self.import_kind = self._batches.pop()
+            todo, self.scope, self.depth, self.penalty, self.switches, self.import_kind = self._batches.pop()
             self.todo, read = todo, self.scope.reads.append
             for node in todo:  # it grows as we go
                 kind = node.kind_id
@@ -138,16 +139,24 @@ class Walk:
                     todo += node.named_children
 
     def enter(self, scope: Draft, nodes: list[Node]) -> None:
-        self._batches.append((nodes, scope, 0, 0, self.import_kind))
+        self._batches.append((nodes, scope, 0, 0, 0, self.import_kind))
 
     def nest(
         self, nodes: list[Node], depth: int = 1, penalty: int = 1, imports: ImportKind | None = None
     ) -> None:
         """Visit `nodes` further in."""
-        scope, depth = self.scope, self.depth + depth
-        if depth > scope.nesting:
+        scope, penalty = self.scope, self.penalty + penalty
+        if depth and penalty - self.switches > scope.tangle:
+            scope.tangle = penalty - self.switches
+        if (depth := self.depth + depth) > scope.nesting:
             scope.nesting = depth
-        self._batches.append((nodes, scope, depth, self.penalty + penalty, imports or self.import_kind))
+        self._batches.append((nodes, scope, depth, penalty, self.switches, imports or self.import_kind))
+
+    def nest_cases(self, nodes: list[Node], depth: int = 1) -> None:
+        """Visit the cases of a `switch`."""
+        self.switches += 1
+        self.nest(nodes, depth)
+        self.switches -= 1
 
     def define(self, draft: Draft, node: Node, body: Node) -> None:
         """Note a function or class, and visit its body."""

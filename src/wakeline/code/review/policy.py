@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from wakeline.code.finding import SEVERITIES
 from wakeline.code.review.settings import Policy, ReviewSettings
 from wakeline.code.rules import RULES, selected
-from wakeline.code.settings import AuditSettings, Contract, RuleSettings
+from wakeline.code.settings import COGNITIVE_LIMIT, AuditSettings, Contract, RuleSettings
 from wakeline.code.sources.tree import Tree
 from wakeline.core.errors import WakelineError
 from wakeline.core.settings import load_settings, settings_file_in
@@ -97,7 +97,8 @@ def _names(entries: tuple[str, ...]) -> list[str]:
 def _looser_rule(name: str, old: RuleSettings, new: RuleSettings) -> Iterator[str]:
     rule = RULES[name]
     was, now = (rule.limit if side.limit is None else side.limit for side in (old, new))
-    if (now or 0) > (was or 0) or new.cognitive_limit > old.cognitive_limit:
+    effort_was, effort = (side.cognitive_limit or COGNITIVE_LIMIT for side in (old, new))
+    if (now or 0) > (was or 0) or effort > effort_was:
         yield f"the limit of {name} is higher"
     if SEVERITIES.index(new.severity or rule.severity) < SEVERITIES.index(old.severity or rule.severity):
         yield f"{name} is less severe"

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from wakeline.code.measures import HARD_TO_FOLLOW
 from wakeline.code.module import Module
 from wakeline.code.rule import Options, Smell, module_rule
 
@@ -12,7 +13,8 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
 
     Conditions, loops, `try`, `with`, `match` and `switch` each add a level; `elif` and `else if` do not.
     A nested function starts again at zero, and a file's top level is measured like a function.
-    One level too many is let pass where the levels hardly decide anything, as `try` and `with` do not.
+    Unless `limit` is set, one level too many is let pass if it is a `try`, a `with` or a `switch` in a
+    function that is otherwise easy to follow.
 
     Bad:
 
@@ -34,8 +36,7 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
     ```
     """
     for function in module.facts.measured:
-        # What as many decisions as the limit allows cost a reader, when each is within the last.
-        is_tangled = function.cognitive >= options.limit * (options.limit + 1) // 2
-        if function.nesting > options.limit + (not is_tangled):
+        is_tangled = function.tangle > options.limit or function.effort > HARD_TO_FOLLOW
+        if function.nesting > options.limit + (not is_tangled and options.settings.limit is None):
             message = f"{function.name} nests blocks {function.nesting} deep (limit {options.limit})."
             yield Smell(module.at(function), message, function.nesting)

@@ -23,8 +23,9 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
     Imports, declarations, data tables and lists of look-alike calls are no copies, nor is the `async def`
     twin of a function. A part of a function must be about twice as long as a whole one, and lines that only
     continue a statement count for little. Unless `limit` is set, a shorter function of at least three
-    statements is a copy if it has the same name and body. One finding names all the places, and in an audit
-    a copied file or folder is one finding.
+    statements is a copy if it has the same name and body. Code that differs in so many values and calls that
+    a shared function would be all parameters is no copy. One finding names all the places, and in an audit a
+    copied file or folder is one finding.
 
     Bad:
 

@@ -63,7 +63,8 @@ _VENDORED = INSTALLED | {
 _BUILT = frozenset(["dist", "build", "out", "coverage", "htmlcov", "_build", "target"])
 _GENERATED_FOLDERS = frozenset(["generated", "__generated__", "_generated"])
 _GENERATED_FILE = re.compile(
-    r"(?:_pb2|_pb2_grpc|_pb|\.pb|\.gen|[._]generated|\.g|\.g\.i|\.[Dd]esigner|ModelSnapshot)\.\w+$|(?:^|/)obj/.*\.cs$|/Migrations/\d+_\w+\.cs$"
+    r"(?:_pb2|_pb2_grpc|_pb|\.pb|\.gen|[._]generated|\.g|\.g\.i|\.[Dd]esigner|ModelSnapshot|\bdatabase\.types)\.\w+$"
+    r"|(?:^|/)obj/.*\.cs$|/Migrations/\d+_\w+\.cs$"
 )
 _MINIFIED_FILE = re.compile(r"[.-](?:min|bundle)\.[cm]?js$")
 _COMPILED_FILE = re.compile(r"\.(?:[cm]?js|d\.[cm]?ts)$")

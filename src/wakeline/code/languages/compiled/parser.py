@@ -131,7 +131,7 @@ def switch(walk: Walk, node: Node) -> None:
     ]
     subject = "" if not children or children[0] in cases else walk.text(children[0]).strip("()")
     control.switch(walk, node, subject, labels)
-    walk.nest(node.named_children, depth=node.type != "switch_expression" or body is not None)
+    walk.nest_cases(node.named_children, depth=node.type != "switch_expression" or body is not None)
 
 
 def case(walk: Walk, node: Node) -> None:

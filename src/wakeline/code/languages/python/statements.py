@@ -126,7 +126,7 @@ def match(walk: Walk, node: Node) -> None:
         if guard or not _CATCH_ALL.fullmatch(label):
             labels.append(label)
     control.switch(walk, node, walk.field(node, "subject"), labels)
-    walk.nest(node.named_children)
+    walk.nest_cases(node.named_children)
 
 
 def python_2(walk: Walk, node: Node) -> None:

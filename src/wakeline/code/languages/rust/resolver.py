@@ -14,6 +14,7 @@ _CRATE_NAME = re.compile(r"""(?m)^\[(?:package|lib)\][^\[]*?^name *= *["']([\w-]
 _BUILT_IN = re.compile(
     r"std|core|alloc|proc_macro|test|crate|self|super|str|char|bool|[iuf](?:\d+|size)|[A-Z].*"
 )
+_TOP_LEVEL = 2  # the length of the place of a module right under its crate
 _OWN_ROOTS = ("src/bin", "tests", "examples", "benches", "src")
 
 
@@ -76,8 +77,9 @@ class _Crates:
         members = rest[size + 1 :]
         alias = alias.rsplit(".", len(members))[0] if "." in alias else alias
         name = rest[size] if rest[size:] else WHOLE_MODULE
-        # A module and those within it are one unit: they use each other as a matter of course.
-        is_internal = own[: len(place)] == place or place[: len(own)] == own
+        # A module is one unit with those within it, and so are the files of its folder.
+        are_siblings = len(own) > _TOP_LEVEL and self._at[place].folder == module.folder
+        is_internal = own[: len(place)] == place or place[: len(own)] == own or are_siblings
         return Dependency(self._at[place], found.line, "load", [(name, alias)], is_internal=is_internal)
 
     def _start(self, module: Module, path: list[str]) -> tuple[Place, list[str]]:

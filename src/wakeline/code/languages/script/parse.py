@@ -77,7 +77,7 @@ def _conditional(walk: Walk, node: Node) -> None:
 def _switch(walk: Walk, node: Node) -> None:
     cases = [case for case in code_children(part(node, "body")) if case.type == "switch_case"]
     control.switch(walk, node, walk.field(node, "value")[1:-1], [walk.field(case, "value") for case in cases])
-    walk.nest(node.named_children)
+    walk.nest_cases(node.named_children)
 
 
 def _case(walk: Walk, node: Node) -> None:

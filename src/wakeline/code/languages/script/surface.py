@@ -43,6 +43,7 @@ _BUILT_IN = re.compile(
 _NEVER_IMPORTED = re.compile(
     r"^(?:react(?:-dom|-is)?|vue|svelte|next|rxjs|reflect-metadata|tslib|typescript|sharp|pg|mysql2?|sqlite3|graphql|passport|express|class-\w+|core-js)$"
     r"|^@(?:types|emotion|nestjs|babel|prisma|tiptap|opentelemetry|effect|fontsource[\w-]*)/|css|eslint|prefixer|plugin|^(?:expo|react-native)|pretty|-(?:linux|darwin|win32)-"
+    r"|browserify$|polyfill|^(?:readable-stream|buffer|process|events|util)$"
 )
 
 

@@ -1,0 +1,82 @@
+"""Code that a measure puts just over a limit, and that is or is not worth a finding."""
+
+import pytest
+
+from tests.code.projects import repeat
+
+LOOPS = "def f(xs):\n" + repeat("    for x in xs.a§:\n        if x: go§(x)\n", 6)
+DISPATCH = (
+    "export function f(key, s) { switch (key) {\n"
+    + repeat("case §:\n  if (s.a§) s.go§();\n  break;\n", 8)
+    + "} }\n"
+)
+IN_TRY = """
+def f(xs):
+    try:
+        for x in xs:
+            if x:
+                for y in x:
+                    if y:
+                        go(y)
+    except OSError:
+        stop()
+"""
+WRAPPED = "def f(x):\n" + repeat("    if x.a§:\n        go§(\n            x,\n        )\n", 2) + "§"
+
+
+def rules(result):
+    return [finding.rule for finding in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "setting"),
+    [
+        (LOOPS, "high_complexity", "cognitive_limit = 15"),
+        (LOOPS, "high_complexity", "limit = 10"),
+        (IN_TRY, "deep_nesting", "limit = 4"),
+    ],
+)
+def test_a_limit_that_is_set_holds_exactly(audited, source, rule, setting):
+    assert rules(audited({"a.py": source})) == []
+    assert rules(audited({"a.py": source, "wakeline.toml": f"[audit.rules.{rule}]\n{setting}\n"})) == [rule]
+
+
+def test_a_switch_does_not_make_its_cases_harder(audited):
+    assert (
+        rules(audited({"a.ts": DISPATCH, "wakeline.toml": "[audit.rules.high_complexity]\nlimit = 10\n"}))
+        == []
+    )
+
+
+@pytest.mark.parametrize(("calls", "found"), [(30, []), (45, ["long_method"])])
+def test_easy_code_with_wrapped_lines_has_more_room(audited, calls, found):
+    source = WRAPPED.removesuffix("§") + repeat("    step§(\n        x,\n    )\n", calls)
+    assert rules(audited({"a.py": source}, select="long_method")) == found
+
+
+def handler(name, thing, status):
+    return f"""
+def {name}(db, key):
+    log("Looking for {thing}")
+    row = db.{thing}s.get(key)
+    if row is None:
+        warn("No {thing}")
+        raise Missing({status}, "The {thing} is unknown")
+    db.touch_{thing}(row)
+    return row.as_{thing}()
+"""
+
+
+@pytest.mark.parametrize(("thing", "status", "found"), [("cart", 404, ["duplicate_code"]), ("user", 410, [])])
+def test_code_that_would_be_all_parameters_is_no_copy(audited, thing, status, found):
+    assert rules(audited({"a.py": handler("one", "cart", 404) + handler("two", thing, status)})) == found
+
+
+def test_the_files_of_a_rust_module_make_no_cycle(audited):
+    files = {
+        "src/lib.rs": "pub mod shop;\n",
+        "src/shop/mod.rs": "pub mod cart;\npub mod draw;\n",
+        "src/shop/cart.rs": "pub struct Cart;\npub fn show() { super::draw::cart(); }\n",
+        "src/shop/draw.rs": "use super::cart::Cart;\npub fn cart() -> Cart { Cart }\n",
+    }
+    assert audited(files).cycles == []
