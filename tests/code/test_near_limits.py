@@ -21,7 +21,7 @@ def f(xs):
     except OSError:
         stop()
 """
-WRAPPED = "def f(x):\n" + repeat("    if x.a§:\n        go§(\n            x,\n        )\n", 2) + "§"
+WRAPPED = "def f(x):\n" + repeat("    if x.a§:\n        go§(\n            x,\n        )\n", 2)
 
 
 def rules(result):
@@ -50,7 +50,7 @@ def test_a_switch_does_not_make_its_cases_harder(audited):
 
 @pytest.mark.parametrize(("calls", "found"), [(30, []), (45, ["long_method"])])
 def test_easy_code_with_wrapped_lines_has_more_room(audited, calls, found):
-    source = WRAPPED.removesuffix("§") + repeat("    step§(\n        x,\n    )\n", calls)
+    source = WRAPPED + repeat("    step§(\n        x,\n    )\n", calls)
     assert rules(audited({"a.py": source}, select="long_method")) == found
 
 
@@ -80,3 +80,26 @@ def test_the_files_of_a_rust_module_make_no_cycle(audited):
         "src/shop/draw.rs": "use super::cart::Cart;\npub fn cart() -> Cart { Cart }\n",
     }
     assert audited(files).cycles == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "files"),
+    [
+        ("lazy_class", {"Kind.java": "enum Kind { A, B }\n"}),
+        ("speculative_generality", {"IStore.cs": "interface IStore { void Put(); }\n"}),
+        ("excessive_comments", {"src/lib.rs": "pub fn a() {}\n" + "/// Says why.\n" * 9 + "pub fn b() {}\n"}),
+        (
+            "long_parameter_list",
+            {"a.ts": "@Injectable()\nexport class A { constructor(a, b, c, d, e, f) { go(a); go(b) } }\n"},
+        ),
+        (
+            "redundant_abstraction",
+            {
+                "web.py": "import store\n" + repeat("def get§(): return store.get§()\n", 3),
+                "store.py": repeat("def get§(): return §\n", 3),
+            },
+        ),
+    ],
+)
+def test_what_a_language_or_framework_asks_for_is_quiet(audited, rule, files):
+    assert rules(audited(files, select=rule)) == []

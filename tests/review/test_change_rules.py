@@ -247,3 +247,29 @@ def test_a_helper_under_old_layered_code_adds_only_itself(tmp_path):
     repo = Repository(tmp_path, {"a.py": chain("layer", 12)})
     review = repo.write({"a.py": chain("layer", 12, "new0()") + chain("new", 2)}).review()
     assert review.signature.call_depth.value == 2
+
+
+@pytest.mark.parametrize(
+    ("language", "old", "new"),
+    [("py", "== 5", "!= 5"), ("rs", "assert_eq!", "assert_ne!"), ("ts", ".toBe", ".not.toBe")],
+)
+def test_expecting_the_opposite_is_a_changed_value(rules, language, old, new):
+    assert replaced(project(language), old, new) != project(language)
+    assert rules(project(language), replaced(project(language), old, new)) == []
+
+
+def test_a_test_that_is_split_in_two_loses_nothing(rules):
+    setup = "    cart = Cart(prices, rate, country, coupon)\n"
+    whole = f"def test_cart():\n{setup}    assert cart.total == 5\n    assert cart.tax == 1\n"
+    parts = (
+        f"def test_total():\n{setup}    assert cart.total == 5\ndef test_tax():\n    assert tax([5]) == 1\n"
+    )
+    assert rules({"tests/test_cart.py": whole}, {"tests/test_cart.py": parts}) == []
+
+
+@pytest.mark.parametrize(("kept", "found"), [({}, []), ({"src/old.ts": ""}, ["weakened_check"])])
+def test_a_coverage_bar_may_go_with_its_file(rules, kept, found):
+    entry = "    '**/old.ts': {\n      lines: 85,\n    },\n"
+    config = "module.exports = {\n  coverageThreshold: {\n§  },\n}\n"
+    before = {"jest.config.js": config.replace("§", entry), "src/old.ts": ""}
+    assert rules(before, {"jest.config.js": config.replace("§", ""), **kept}) == found

@@ -116,7 +116,9 @@ class Lines:
         first_code = min(walk.statement_starts, default=0)
         for start, end in walk.comments:
             # A licence header and a documentation comment explain no code.
-            is_remark = start > first_code and not walk.source.startswith((b"/**", b"#:"), start)
+            is_remark = start > first_code and not walk.source.startswith(
+                (b"/**", b"#:", b"///", b"//!"), start
+            )
             self._set(start, end, _COMMENT if is_remark else 0)
 
     def _set(self, start: int, end: int, kind: int) -> None:

@@ -10,6 +10,7 @@ from wakeline.core.wording import first_few
 
 _SMALLEST_CLUMP = 3
 _MOST_PARAMETERS = 12
+_NO_DATA = ("{}", "ctx", "cancellationToken")
 
 
 @project_rule("code", "Make the values one object, and pass that.", limit=2, severity="info")
@@ -48,9 +49,8 @@ def data_clumps(project: Project, options: Options) -> Iterator[Smell]:
 def _takers(project: Project) -> dict[tuple[str, ...], dict[str, Location]]:
     takers: dict[tuple[str, ...], dict[str, Location]] = defaultdict(dict)
     for module, function in project.functions():
-        names = {one.name for one in function.parameters if not one.optional and one.kind != "variadic"} - {
-            "{}"
-        }
+        required = (one.name for one in function.parameters if not one.optional and one.kind != "variadic")
+        names = {name for name in required if name not in _NO_DATA and not name.startswith("_")}
         if not signature_is_dictated(function):
             for clump in combinations(sorted(names)[:_MOST_PARAMETERS], _SMALLEST_CLUMP):
                 takers[clump].setdefault(function.short_name, module.at(function))

@@ -29,7 +29,9 @@ def middle_man(module: Module, options: Options) -> Iterator[Smell]:
     ```
     """
     for owner in module.facts.classes:
-        methods = [] if owner.bases or owner.interfaces else module.ordinary_methods(owner)
+        methods = (
+            [] if owner.bases or owner.interfaces or owner.decorators else module.ordinary_methods(owner)
+        )
         for field, count in _forwarded_to(methods).most_common(1):
             if count > options.limit and 3 * count > 2 * len(methods):
                 message = (

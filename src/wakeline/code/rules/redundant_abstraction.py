@@ -17,8 +17,8 @@ def redundant_abstraction(project: Project, options: Options) -> Iterator[Smell]
     """Two modules offer the same things, as when one was written without knowing of the other.
 
     They share more than `limit` public names, which are three quarters of all that either has. Modules of
-    the same name in sibling packages are the variants of a plug-in, and exempt. After Suryanarayana's
-    Duplicate Abstraction.
+    the same name in sibling packages are the variants of a plug-in, and exempt. So are two of which one
+    imports the other, such as a controller and its service. After Suryanarayana's Duplicate Abstraction.
 
     Bad:
 
@@ -42,7 +42,8 @@ def redundant_abstraction(project: Project, options: Options) -> Iterator[Smell]
     )
     for (one, other), count in shared.items():
         is_most = count >= _LEAST_OVERLAP * max(len(offers[one]), len(offers[other]))
-        if count > options.limit and is_most and one.stem != other.stem:
+        are_layers = other in project.imports.edges[one] or one in project.imports.edges[other]
+        if count > options.limit and is_most and one.stem != other.stem and not are_layers:
             both = first_few(sorted(offers[one] & offers[other]), 4)
             message = f"{one.name} and {other.name} both define {both}."
             yield Smell(one.at(), message, count, [other.at()], detail=other.name, is_shared=True)
@@ -54,7 +55,7 @@ def _public_names(module: Module) -> set[str]:
         function.short_name
         for function in module.facts.functions
         if function.binding == "declared" and not (function.private or function.parent or function.is_special)
-        if not _has_base(module.definitions.get(function.owner))
+        if not (_has_base(module.definitions.get(function.owner)) or "override" in function.decorators)
     }
 
 

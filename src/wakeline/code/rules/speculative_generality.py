@@ -12,7 +12,8 @@ def speculative_generality(project: Project, options: Options) -> Iterator[Smell
 
     It finds an abstract class, or one with nothing but stubs, that has at most one subclass, test doubles
     included. Protocols are exempt, since their implementations need not name them, and so is what a package
-    exports for its users to extend. After Fowler's Speculative Generality.
+    exports for its users to extend. So are interfaces in Java and C#, which frameworks implement or inject.
+    After Fowler's Speculative Generality.
 
     Bad:
 
@@ -43,7 +44,8 @@ def speculative_generality(project: Project, options: Options) -> Iterator[Smell
 
 
 def _is_abstract(module: Module, owner: Class) -> bool:
-    if any(base.endswith("Protocol") for base in owner.bases):
-        return False
     forms = [method.form for method in module.methods(owner)]
+    is_interface = module.language.is_compiled and not forms
+    if is_interface or owner.decorators or any(base.endswith("Protocol") for base in owner.bases):
+        return False
     return owner.abstract or (not owner.bases and len(forms) > 1 and set(forms) == {"stub"})

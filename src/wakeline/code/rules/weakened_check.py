@@ -48,6 +48,8 @@ _NOT_OURS = re.compile(
 _SELECTION = re.compile(r"(?:ruff|flake8).*\b(?:extend-)?select$|golangci.*linters\.enable$")
 _LEVELS = {"off": 0, "none": 0, "allow": 0, "warn": 1, "warning": 1, "error": 2, "deny": 2, "forbid": 2}
 _LINT = re.compile(r"(?i)lint|rules|severity|biome")
+_SOURCE_FILE = re.compile(r"""/([\w.-]+\.(?:[jt]sx?|py))["']: *\{""")
+_LINES_OF_AN_ENTRY = 5
 _ON = ("true", "enable")
 
 _Weakening = tuple[int, str, list[str]]  # the line in the head, what happened, and the diff
@@ -169,7 +171,7 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
     for name in dict.fromkeys([*before, *after]):
         was, now = before.get(name, []), after.get(name, [])
         first = (now or was)[0]
-        has_moved = not now and first.key in arrived
+        has_moved = not now and (first.key in arrived or _is_for_deleted_file(first, old, head))
         values = [[one.value for one in side] for side in (was, now)]
         if (
             values[0] != values[1]
@@ -183,6 +185,13 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
                 f"`{first.key}` {what}",
                 [f"+{new.lines[line - 1]}" if now else f"-{old.lines[first.line - 1]}"],
             )
+
+
+def _is_for_deleted_file(setting: Setting, file: ChangedFile, head: Version) -> bool:
+    """Whether it stands under the name of a source file that is no longer there."""
+    above = " ".join(file.lines[max(0, setting.line - _LINES_OF_AN_ENTRY) : setting.line])
+    named = _SOURCE_FILE.findall(above)[-1:]
+    return any(not any(path.endswith(name) for path in head.project.at) for name in named)
 
 
 def _tool(setting: Setting) -> str:

@@ -9,6 +9,7 @@ from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 
 _EQUALS_NOTHING = re.compile(r"(?:[=!]=|[eE]quals?\(|toBe\(|_eq!\().*(?:\[\]|\{\}|\b0)\W*$")
+_POLARITY = re.compile(r"[=!](?==)|_(?:eq|ne)(?=!)|\.not\b|\bnot |Not(?=[A-Z])")
 # That a step of the set-up went well. It goes with the step.
 _WENT_WELL = re.compile(r"NoError\(|(?:^if|;) (?:!?ok|err != nil)$")
 
@@ -49,6 +50,8 @@ def weakened_test(before: Version, after: Version) -> Iterator[Smell]:
             )
             diff = [line for pair in loosened for line in (f"-{pair[0].text}", f"+{pair[1].text}")]
             yield Smell(file.at(weaker.line, new.name), message, diff=diff, tests=[new.name])
+        elif old.name != new.name and any(file is other for other, _ in match.new):
+            continue  # it was split or rewritten, and the new tests beside it are its heirs too
         elif lost := _removed(gone, come, set(new.calls) - set(old.calls), file, match):
             message = (
                 f"{excerpt(new.name)} lost {counted(len(lost), 'assertion')}: `{excerpt(lost[0].text)}`."
@@ -86,6 +89,8 @@ def _holds(whole: str, part: str) -> bool:
 def _is_weaker(new: Assertion, old: Assertion) -> bool:
     if new.subjects[:1] == old.subjects[:1] and new.strength and _EQUALS_NOTHING.search(new.text):
         return False  # the expected value has become an empty one
+    if _POLARITY.sub("", new.text) == _POLARITY.sub("", old.text):
+        return False  # the opposite is expected now
     if new.strength != old.strength:
         return new.strength < old.strength
     return new.slack is not None and old.slack is not None and new.slack > old.slack

@@ -67,7 +67,7 @@ _OUTLINE = OutlineSyntax(
     r"|ty): *ignore(?:\[[^\]]*\])?"
     r"|pylint: *(?:disable[\w-]*=[\w,-]+|skip-file)|pragma: *no cover|nosec(?: B\d+)?"
     r"|mypy: *(?:ignore-errors|disable)",
-    unwritten=r"raise NotImplementedError\b(?!.*(?i:subclass|overrid|support))",
+    unwritten=r"raise NotImplementedError\b(?!.*(?i:subclass|overrid|support|instead|\buse ))",
 )
 
 

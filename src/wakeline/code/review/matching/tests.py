@@ -21,6 +21,7 @@ CHECKING = re.compile(
     r"(?i)assert|expect|verify|check|must|require|ensure|should|wait|^(?:get|find)(?:all)?by"
 )
 _RENAMED = 0.7  # the share of their words that a test and its renamed version have in common
+_REWRITTEN = 0.5  # likewise, where the product code changes too
 _MOST_COMPARISONS = 40_000
 
 
@@ -32,8 +33,8 @@ class TestMatch:
         self.pairs: list[tuple[PlacedTest, PlacedTest]] = []
         for key in _KEYS:
             self._pair_by(key)
-        if len(self.gone) * len(self.new) <= _MOST_COMPARISONS:
-            self._pair_renamed()
+        if 0 < len(self.gone) * len(self.new) <= _MOST_COMPARISONS:
+            self._pair_renamed(_RENAMED if +before.product_words == +after.product_words else _REWRITTEN)
         # The words that the product code has lost, or has fewer of.
         self.retired = set(before.product_words - after.product_words) if self.pairs or self.gone else set()
 
@@ -48,7 +49,7 @@ class TestMatch:
                 left.append(placed)
         self.gone, self.new = left, [placed for group in waiting.values() for placed in group]
 
-    def _pair_renamed(self) -> None:
+    def _pair_renamed(self, least_share: float) -> None:
         words = {
             id(test): set(find_words(test.text.replace(test.name, "", 1)))
             for _, test in (*self.gone, *self.new)
@@ -56,7 +57,7 @@ class TestMatch:
         for old in list(self.gone):
             own = words[id(old[1])]
             shares = [len(own & words[id(test)]) / max(1, len(own | words[id(test)])) for _, test in self.new]
-            if shares and max(shares) >= _RENAMED:
+            if shares and max(shares) >= least_share:
                 self.pairs.append((old, self.new.pop(shares.index(max(shares)))))
                 self.gone.remove(old)
 
