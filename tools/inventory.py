@@ -13,7 +13,8 @@ import typer
 from msgspec import inspect as shapes
 
 import wakeline
-from wakeline.cli.app import COMMANDS, build_app
+from wakeline.cli.app import build_app
+from wakeline.cli.overview import COMMANDS
 from wakeline.core.settings import SECTIONS
 
 ROOT = Path(__file__).resolve().parent.parent

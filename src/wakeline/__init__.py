@@ -1,11 +1,8 @@
 """How an AI agent worked, what it wrote, and whether it still behaves in production."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from wakeline.core.errors import WakelineError
 from wakeline.core.version import VERSION
 
+TYPE_CHECKING = False  # importing `typing` would double the time of a hook or of `--version`
 if TYPE_CHECKING:
     from wakeline.api.audit import audit
     from wakeline.api.compare import compare
@@ -15,6 +12,7 @@ if TYPE_CHECKING:
     from wakeline.api.probe import probe
     from wakeline.api.review import review
     from wakeline.api.score import score
+    from wakeline.core.errors import WakelineError
     from wakeline.production.model.event import Event
 
 __version__ = VERSION
@@ -36,6 +34,7 @@ __all__ = [
 _HOMES = {
     "Event": "wakeline.production.model.event",
     "Monitor": "wakeline.api.monitor",
+    "WakelineError": "wakeline.core.errors",
     "audit": "wakeline.api.audit",
     "compare": "wakeline.api.compare",
     "cost": "wakeline.api.cost",
@@ -47,7 +46,9 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
     if name not in _HOMES:
         raise AttributeError(f"module 'wakeline' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -5,8 +5,9 @@ import duckdb
 import pytest
 
 from tests.scale.logs import session_lines, write_sessions
-from wakeline.api.score import ScoreRequest, score_settings
+from wakeline.api.logs import Logs
 from wakeline.process.batch.dispatch import Dispatch
+from wakeline.process.settings import score_settings
 
 
 @pytest.fixture
@@ -22,9 +23,7 @@ def interrupt(logs, output, after):
         if done > after:
             raise KeyboardInterrupt
 
-    request = ScoreRequest(
-        paths=[logs], settings=score_settings(None, None), cache=False, dispatch=Dispatch()
-    )
+    request = Logs(paths=[logs], settings=score_settings(None, None), cache=False, dispatch=Dispatch())
     with pytest.raises(KeyboardInterrupt), request.stream(output, progress):
         pass
 

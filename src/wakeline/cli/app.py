@@ -6,37 +6,15 @@ import os
 import re
 import sys
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperOption
 
 from wakeline.cli.output import warn
+from wakeline.cli.overview import COMMANDS, overview
 from wakeline.core.errors import WakelineError, describe
-from wakeline.core.version import VERSION
 
-_PROCESS, _CODE, _PRODUCTION = "How did the agent work?", "What did it write?", "Does it still behave?"
-# Each name is a module of this package with a function `command`; the value is its panel in --help.
-COMMANDS = {
-    "score": _PROCESS,
-    "habits": _PROCESS,
-    "cost": _PROCESS,
-    "show": _PROCESS,
-    "guard": _PROCESS,
-    "compare": _PROCESS,
-    "convert": _PROCESS,
-    "label": _PROCESS,
-    "calibrate": _PROCESS,
-    "evaluate": _PROCESS,
-    "forget": _PROCESS,
-    "audit": _CODE,
-    "review": _CODE,
-    "volume": _CODE,
-    "monitor": _PRODUCTION,
-    "probe": _PRODUCTION,
-    "serve": _PRODUCTION,
-    "explain": "Reference",
-}
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Our models form few cycles, so frequent collections only cost time.
 _OBJECTS_PER_COLLECTION = 100_000
@@ -54,21 +32,10 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"wakeline {VERSION}")
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """How an AI agent worked, what it wrote, and whether it still behaves in production.
-
-    Start with `wakeline score`, which finds your own agent logs.
-    """
+def _root(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        print(overview(), end="")
+        raise typer.Exit(2)
 
 
 def build_app(only: str | None = None) -> typer.Typer:
@@ -76,18 +43,18 @@ def build_app(only: str | None = None) -> typer.Typer:
     app = typer.Typer(
         name="wakeline",
         callback=_root,
-        no_args_is_help=True,
+        invoke_without_command=True,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [only] if only in COMMANDS else COMMANDS:
         module = import_module(f"wakeline.cli.{name}")
-        app.command(name, cls=_Command, rich_help_panel=COMMANDS[name])(module.command)
+        app.command(name, cls=_Command, short_help=COMMANDS[name])(module.command)
     return app
 
 
-def main() -> None:
+def run() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="wakeline")

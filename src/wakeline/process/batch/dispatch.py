@@ -31,11 +31,12 @@ class Dispatch(Struct, frozen=True, kw_only=True):
 
     def score(self, scorer: Scorer, planned: Iterable[Planned], progress: Progress) -> list[Scored]:
         jobs = list(planned)
+        stored = scorer.unchanged(jobs)
         # The largest go first, so that no worker is left alone with one at the end.
-        order = sorted(range(len(jobs)), key=lambda position: -_size(jobs[position]))
-        results = self._results(scorer, map(jobs.__getitem__, order), 0, progress)
-        by_position = dict(zip(order, results, strict=True))
-        return [by_position[position] for position in range(len(jobs))]
+        order = sorted((at for at, one in enumerate(stored) if one is None), key=lambda at: -_size(jobs[at]))
+        results = self._results(scorer, map(jobs.__getitem__, order), len(jobs) - len(order), progress)
+        fresh = dict(zip(order, results, strict=True))
+        return [one or fresh[at] for at, one in enumerate(stored)]
 
     def score_into(
         self, journal: Journal, scorer: Scorer, planned: Iterable[Planned], progress: Progress

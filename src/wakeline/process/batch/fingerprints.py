@@ -1,5 +1,6 @@
 """Telling whether a file is still the same."""
 
+import time
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from xxhash import xxh3_128
 from wakeline.formats.locations import is_remote
 
 _CHUNK = 1 << 20
+_CLOCK_TICK, _COARSE_TICK = 0.02, 2.0  # seconds
 
 
 def stamp_of(path: Path) -> str:
@@ -19,6 +21,17 @@ def stamp_of(path: Path) -> str:
     except OSError as error:
         return f"{path} {error.errno}"
     return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def has_settled(path: Path) -> bool:
+    """Whether a further write would change the stamp. One within the same tick of the clock would not."""
+    if is_remote(path):
+        return False
+    try:
+        changed = path.stat().st_ctime
+    except OSError:
+        return True
+    return time.time() - changed > (_CLOCK_TICK if changed % 1 else _COARSE_TICK)
 
 
 def content_of(path: Path) -> str:

@@ -12,7 +12,7 @@ from wakeline.core.cache import Cache, content_key
 from wakeline.core.errors import WakelineError
 from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import is_remote
-from wakeline.process.batch.fingerprints import content_of, stamp_of
+from wakeline.process.batch.fingerprints import content_of, has_settled, stamp_of
 from wakeline.process.calibration import Calibration
 from wakeline.process.costing import UnpricedCard, unpriced_card
 from wakeline.process.loading import Identity, Job, identify, load
@@ -52,6 +52,17 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
         cache = Cache.open("scores", enabled=self.cached)
         return [self._through(cache, job) if isinstance(job, Job) else Scored([job]) for job in batch]
 
+    def unchanged(self, jobs: list[Planned]) -> list[Scored | None]:
+        """The stored result of each job whose files have not been touched since. No file is opened."""
+        cache = Cache.open("scores", enabled=self.cached)
+        keys = (
+            cache.get(self._key(job, *map(stamp_of, job.known_files())), str)
+            if self.cached and isinstance(job, Job) and _is_local_file(job)
+            else None
+            for job in jobs
+        )
+        return [cache.get(key, Scored) if key else None for key in keys]
+
     def stamp(self, planned: Planned) -> str:
         """Changes whenever the result may have, and reads no more than the start of a file."""
         if isinstance(planned, Skipped):
@@ -73,12 +84,15 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
         # A database of sessions is large and changes with each of them, so its key would never recur.
         if not self.cached or job.sessions is not None:
             return self._score(job)
-        files = job.files()
-        before = list(map(stamp_of, files))
+        companions = job.companions() if job.piped is None else []
+        files = [*job.known_files(), *(companions or ())] if job.piped is None else job.files()
+        before, is_settled = list(map(stamp_of, files)), all(map(has_settled, files))
         try:
             key = self._key(job, *map(content_of, files))
         except OSError:
             return self._score(job)
+        if companions is None and is_settled and _is_local_file(job):
+            cache.put(self._key(job, *before), key)
         # A log that grew meanwhile does not belong under this key.
         return cache.get_or_compute(
             key, Scored, lambda: self._score(job), keep=lambda: before == list(map(stamp_of, files))
@@ -109,3 +123,7 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
             cited = {(finding.agent, call) for finding in card.findings for call in finding.calls}
             card.timeline = timeline(run, cited)
         return card
+
+
+def _is_local_file(job: Job) -> bool:
+    return job.piped is None and not is_remote(job.path)

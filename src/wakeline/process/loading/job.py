@@ -33,11 +33,19 @@ class Job(msgspec.Struct, frozen=True):
         """Every file whose content determines the result."""
         if self.piped is not None:
             return [] if isinstance(self.piped, bytes) else [self.piped]
-        own = list(files_under(self.path)) if self.folder_reader else [self.path]
+        return [*self.known_files(), *(self.companions() or ())]
+
+    def companions(self) -> list[Path] | None:
+        """The other files that the log's reader opens. None if that reader never opens any."""
         with suppress(OSError, WakelineError):
             source = self.source(whole_text=False)
-            companions = getattr(self.reader(source), "companions", None)
-            own.extend(companions(source) if companions else ())
+            find = getattr(self.reader(source), "companions", None)
+            return find(source) if find else None
+        return []
+
+    def known_files(self) -> list[Path]:
+        """Those of `files` that are known without a look into the log."""
+        own = list(files_under(self.path)) if self.folder_reader else [self.path]
         return [
             *own,
             *self.subagents,
