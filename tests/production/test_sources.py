@@ -279,3 +279,9 @@ def test_a_quote_that_is_never_closed_is_named_by_its_line(save):
     rows = "".join(f"t{n},{chr(34) * (n == 10)}x\n" for n in range(100))
     with pytest.raises(WakelineError, match="line 12: a quote is never closed"):
         wakeline.monitor(save(f"trace,output\n{rows}", "quote.csv"))
+
+
+@pytest.mark.parametrize("units", [",ms,$", ",(ms),[USD]"])
+def test_a_row_of_units_is_no_trace(save, units):
+    result = wakeline.monitor(save(f"output,latency_ms,cost\n{units}\nyes,400,0.5\n", "units.csv"))
+    assert (result.traces, result.skipped_rows) == (1, 1)

@@ -72,3 +72,10 @@ def test_a_library_that_records_no_content_is_told_its_option(server):
     for rule in ("silent_degradation", "refusal"):
         assert status["modes"][rule]["status"] == "unobservable"
         assert all(f"{name}={value}" in status["modes"][rule]["why"] for name, value in CONTENT.items())
+
+
+def test_answers_are_read_where_a_library_sends_them_as_log_records(server):
+    as_logs = {"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "true", "OTEL_SERVICE_NAME": "as-logs"}
+    status = run_agent(server, "openai-opentelemetry", "grpc", HEALTHY, 0, **as_logs)
+    assert (status["traces"], status["modes"]["refusal"]["status"]) == (2 * HEALTHY, "ok")
+    assert "span_only" in status["modes"]["silent_degradation"]["why"]

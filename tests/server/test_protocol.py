@@ -247,3 +247,13 @@ def test_a_huge_text_is_cut_and_leaves_no_part_of_a_secret(server):
     stored = server.http.get("/api/traces/huge").json()["events"][0]["result"]
     assert stored.endswith(f"a … [cut from {len(text):,} characters]")
     assert len(stored) < 1_000_000
+
+
+def test_a_row_without_a_trace_can_be_found_and_opened(tmp_path):
+    rows = [{"output": f"answer {number}", "quality": int(number < 100)} for number in range(200)]
+    with Server(tmp_path, "--baseline-size", 100) as server:
+        server.send_events(rows)
+        [alarm] = server.caught_up()["alarms"]
+        latest = server.http.get("/api/traces").json()["traces"][0]["id"]
+        opened = [server.http.get(f"/api/traces/{name}").json() for name in (alarm["bad"]["trace"], latest)]
+    assert [trace["events"] for trace in opened] == [[rows[100]], [rows[-1]]]

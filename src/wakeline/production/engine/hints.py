@@ -7,6 +7,7 @@ _GENAI_OPTIONS = (
 _OPENINFERENCE = (
     "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ variables"
 )
+_OPENAI_SCOPE = "opentelemetry.instrumentation.openai_v2"
 _OPENLLMETRY = "set TRACELOOP_TRACE_CONTENT=true"
 # How to make a library record content, by the start of its instrumentation scope. The first match counts.
 _CONTENT_OPTIONS = {
@@ -16,7 +17,7 @@ _CONTENT_OPTIONS = {
     ),
     "openinference": _OPENINFERENCE,
     "@arizeai/openinference": _OPENINFERENCE,
-    "opentelemetry.instrumentation.openai_v2": _GENAI_OPTIONS,
+    _OPENAI_SCOPE: _GENAI_OPTIONS,
     **{
         f"opentelemetry.instrumentation.{name}": _OPENLLMETRY for name in ("openai", "anthropic", "langchain")
     },
@@ -59,7 +60,9 @@ def hint(rule: str, library: str, *, has_calls: bool, has_content: bool) -> str 
     if rule == "silent_degradation" and has_calls:
         return f"tool results are not recorded: {option}"
     if rule in ("silent_degradation", "tool_loop", "unused_tool"):
-        return "no span or prompt shows a tool call" + f". If there are tools, {option}" * (not has_content)
+        # By default this library logs its answers, and has no prompts in its spans.
+        may_hide = not has_content or library.startswith(_OPENAI_SCOPE)
+        return "no span or prompt shows a tool call" + f". If there are tools, {option}" * may_hide
     if rule == "empty_retrieval":
         return "no retriever span shows a document" + f". If there is one, {option}" * (not has_content)
     return _WHY.get(rule)

@@ -73,7 +73,9 @@ class Details(Struct, omit_defaults=True, gc=False):
     thread: int | None = None  # the conversation's first message, which stands in for a session's id
     response: int | None = None
     chain: int | None = None  # equal for the model calls of one request
-    alias: str | None = None  # its own trace, once it has been joined to that of the request's first call
+    alias: str | None = (
+        None  # the trace that it is stored under, where the monitor knows it by another or none
+    )
     calls: list[Call] | None = None  # those whose results are new in the prompt
     rating: Rating | None = None
     note: str | None = None

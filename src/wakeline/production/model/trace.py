@@ -41,7 +41,7 @@ class Facts(Struct, array_like=True, gc=False):
     answer_tokens: float = 0.0  # the output of the last model call
     cost: float = 0.0
     failed_step: str | None = None
-    alias: str | None = None  # of a request in several traces, the last: its prompt holds all the rest
+    alias: str | None = None  # the trace to open: of a request in several, the last, whose prompt holds all
     thread: int | None = None
     first_turn: bool = False
 
@@ -209,6 +209,8 @@ class OpenTrace(Struct, array_like=True, gc=False):
         facts = self.trace.facts = self.trace.facts or Facts()
         facts.session, facts.user = facts.session or details.session, facts.user or details.user
         facts.input, facts.opens = facts.input or details.input, facts.opens or details.opens
+        if not seen.trace:
+            facts.alias = details.alias
         if details.thread and not facts.thread:
             facts.thread, facts.first_turn = details.thread, details.first_turn
         if details.role:

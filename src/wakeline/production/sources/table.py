@@ -17,7 +17,7 @@ from wakeline.production.sources.values import Spelling
 Row = tuple[int, list[str]]
 _ROWS_AHEAD = 2000
 _NUMBERS = ("confidence", "quality", "proxy", "latency_ms", "cost", "scores", "attributions", "features")
-_UNIT = re.compile(r"[(\[]?(?:|-|ms|s|%|UTC|0-1)[)\]]?")
+_UNIT = re.compile(r"[(\[]?(?:|-|m?s|msec|milliseconds|%|UTC|0-1|US\$|USD|[$€£]|tokens)[)\]]?")
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 
 

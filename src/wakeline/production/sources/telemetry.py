@@ -24,6 +24,7 @@ from wakeline.production.sources.records import BadRecordError, EventParser
 
 _PREFIX = "wakeline."
 _EVALUATION = "gen_ai.evaluation.result"
+_CHOICE = "gen_ai.choice"
 _BLANK = " "  # an empty output would mean that none was recorded
 _SCORED = ("quality", "confidence", "proxy", "scores")
 _ASSOCIATED = "traceloop.association.properties."
@@ -103,12 +104,26 @@ class TelemetryReader:
         event = None
         if log.name == _EVALUATION or "gen_ai.evaluation.name" in log.attributes:
             event = self._evaluation(log.attributes, log.trace_id, log.time)
+        elif log.name == _CHOICE and log.trace_id:
+            event = self._answer(log)
         if event is None and not _own_fields(log.attributes):
             return []
         event = event or self._event(log.trace_id, log.time, Details())
         if own:
             self._overlay(event, own)
         return [event]
+
+    def _answer(self, log: LogRecord) -> SpanEvent | None:
+        """Under the older conventions, a model's reply is a log record beside its span."""
+        choice = log.body if isinstance(log.body, dict) else {}
+        reply = choice.get("message")
+        if choice.get("index") or not isinstance(reply, dict) or reply.get("tool_calls"):
+            return None
+        if not (answer := genai_calls.text_of(reply)):
+            return None
+        event = self._event(log.trace_id, log.time, Details())
+        event.kind, event.output, event.sequence = "step", answer, log.time
+        return event
 
     def _event(self, trace: str | None, time: float | None, details: Details) -> SpanEvent:
         sender = self._sender

@@ -20,7 +20,7 @@ from wakeline.formats.otlp import LogRecord, Span, Telemetry
 from wakeline.formats.text import utf8_chunks
 from wakeline.production.model import limits
 from wakeline.production.model.event import Event
-from wakeline.production.model.observation import UNNAMED_SERVICE, Observation, observe, service_name
+from wakeline.production.model.observation import UNNAMED_SERVICE, Details, Observation, observe, service_name
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.records import EventParser
 from wakeline.production.sources.telemetry import Sender, TelemetryReader
@@ -40,7 +40,9 @@ _COMPRESSED = (
     *(bytes([first, 0x2A, 0x4D, 0x18]) for first in range(0x50, 0x60)),
 )
 _PADDING = b" \t\r\0\x1a\x1e\xef\xbb\xbf"
+_ROW_ID_DIGITS = 12
 _encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder(list[Observation]).decode
 
 
 @dataclass
@@ -158,7 +160,12 @@ class Intake:
         contents = [row.events for row in rows]
         request = request_identity(body, f"{service}\n{idempotency_key}", contents, marked=marked)
         for row in rows:
-            record = Record(record_key(row.trace, f"{request}{row.line:x}"), row.events, row.payload)
+            trace = row.trace or f"row-{request[:_ROW_ID_DIGITS]}-{row.line}"
+            record = Record(
+                record_key(trace, f"{request}{row.line:x}"),
+                row.events if row.trace else _with_alias(row.events, trace),
+                _encode((trace, self._shape_only, msgspec.Raw(row.payload))),
+            )
             parcel.records.setdefault(service_name(row.service or service, row.environment), []).append(
                 record
             )
@@ -171,7 +178,7 @@ class Intake:
             raise WakelineError("not a JSON object")
         seen = self._observed(event := parser.parse(row), None)
         trace = seen.trace or ""
-        payload = _encode((trace, self._shape_only, self._redact(row)))
+        payload = _encode(self._redact(row))
         return _Row(
             number, event.service, event.environment, trace, seen.time is not None, _encode([seen]), payload
         )
@@ -190,6 +197,13 @@ class Intake:
         if self._keeps_events:
             seen.event = msgspec.convert(masked(msgspec.to_builtins(seen.event)), Event)
         return seen
+
+
+def _with_alias(events: bytes, alias: str) -> bytes:
+    """A row with no trace gets a name to be opened by. As an id, it would change how the row is judged."""
+    [seen] = _decode(events)
+    seen.details = replace(seen.details or Details(), alias=alias)
+    return _encode([seen])
 
 
 def _lines(body: bytes) -> Iterator[tuple[int, bytes]]:

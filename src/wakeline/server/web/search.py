@@ -120,8 +120,9 @@ def search(database: Database, query: Query, most_scanned: int = MOST_SCANNED) -
     while batches := records.events_before(database, query.service, before, oldest, _BATCHES_AT_ONCE):
         for batch in batches:
             is_full = len(matched) >= query.limit or scanned >= most_scanned
-            for seen in (seen for own in reversed(_decode(batch.content)) for seen in own if seen.trace):
-                name = seen.trace or ""
+            for seen in (seen for own in reversed(_decode(batch.content)) for seen in own):
+                if not (name := seen.trace or (seen.details.alias if seen.details else None)):
+                    continue
                 # One batch more completes the traces that began in it.
                 if name in candidates or not is_full:
                     candidate = candidates.get(name) or candidates.setdefault(name, _Candidate(name))
