@@ -162,3 +162,11 @@ def test_a_nested_type_hides_its_namesake_in_the_package(audited):
         "shop/Order.java": "package shop;\nclass Order { Line first; }\n",
     }
     assert imports_of(audited(files)) == {("shop.Order", "shop.Line")}
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["func f() *int { return new(100) }", "func (s *Shop) f[K comparable, V []K](key K) { s.use(key) }"],
+)
+def test_recent_go_is_read(code):
+    assert read_facts(f"package shop\n{code}\n".encode(), "go").functions[0].short_name == "f"

@@ -32,8 +32,11 @@ class GoParser(BraceParser):
         unwritten=r"(?:panic|return .*(?:errors\.New|Errorf))\(.{0,40}(?i:not (?:yet )?implemented"
         r"|unimplemented|todo)",
     )
-    # `new` takes any expression since Go 1.26.
-    repairs = ((re.compile(rb"\bnew\((?![\w.]+\))"), b"New("),)
+    # Recent Go lets `new` take any expression, and a method have type parameters.
+    repairs = (
+        (re.compile(rb"\bnew\((?![A-Za-z_][\w.]*\))"), b"New("),
+        (re.compile(rb"(?m)^(func \([^)\n]*\) \w+)\[[^\n]*?\](?=\()"), rb"\1"),
+    )
 
     def __init__(self) -> None:
         handlers = {
