@@ -1,6 +1,7 @@
 import pytest
 
-from tests.code.projects import symbols
+import wakeline
+from tests.code.projects import symbols, write
 
 MAIN = "from app import util\nif __name__ == '__main__':\n    util.used()\n"
 UTIL = "def used(): ...\n"
@@ -153,3 +154,24 @@ def test_aliases_of_a_bundler_and_decorators_keep_scripts_alive(audited):
         "src/service.ts": "@Injectable()\nexport class Service {}",
     }
     assert dead(audited, files) == ["unused"]
+
+
+def test_a_checkout_may_be_named_like_its_package(tmp_path):
+    files = {
+        "pyproject.toml": '[project.scripts]\nshop = "shop.cli:main"\n',
+        "src/shop/__init__.py": "",
+        "src/shop/cli.py": "def main(): ...\n",
+        "src/shop/api.py": "VERSION = 1\n",
+        "tests/test_api.py": "from shop import api\ndef test_version(): assert api.VERSION\n",
+    }
+    assert wakeline.audit(write(tmp_path / "shop", files), cache=False).findings == []
+
+
+@pytest.mark.parametrize("how", ['"./job.ts?raw"', '"./job.ts" with { type: "text" }'])
+def test_a_file_that_is_imported_as_text_is_used_whole(audited, how):
+    files = {
+        "package.json": '{"private": true}',
+        "src/main.ts": f"import text from {how}\nrun(text)\n",
+        "src/job.ts": "export function render() {}\nexport default 1\n",
+    }
+    assert audited(files).findings == []

@@ -141,7 +141,9 @@ class _Layout:
             or (root + tail[:1] in self._packages and not self._is_in_package(root))
             or (len(tail) > 1 and root + tail in self._at)
         ]
-        return max(likely, key=lambda root: _shared(root + tail[:1], folder), default=None)
+        # A checkout is often named like the package in it, and is itself none.
+        real = [root for root in likely if root or root + tail[:1] in self._at]
+        return max(real or likely, key=lambda root: _shared(root + tail[:1], folder), default=None)
 
     def _is_in_package(self, folder: Parts) -> bool:
         return any(folder[:end] in self._packages for end in range(1, len(folder)))

@@ -9,6 +9,8 @@ from wakeline.code.languages.walk import Walk, code_children
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _only_types = re.compile(rb"(?:import|export)\s+(?:type\s*[{*]|type\s+(?!from\b)\w|/\*type\*/)").match
+# The file is taken as text or run elsewhere, so all of it is in use.
+_AS_ASSET = re.compile(rb"""\?(?:raw|url|worker)\b|\btype: *["'](?:text|file)["']""")
 _HEADS = re.compile(rb"(?<!\S)[^\s.?!]+")
 _REQUIRE = re.compile(rb"""require\(\s*(["'])([^"'\n]+)\1\s*\)(?:\.(\w+))?""")
 
@@ -22,7 +24,8 @@ def import_(walk: Walk, node: Node) -> None:
             names.append((WHOLE_MODULE, walk.text(clause.named_children[0])))
         elif clause.type == "import_clause":
             names += (pair for binding in code_children(clause) for pair in _bound(walk, binding))
-    _add(walk, node, source, names)
+    is_asset = _AS_ASSET.search(walk.source, node.start_byte, node.end_byte)
+    _add(walk, node, source, [(WHOLE_MODULE, "")] if is_asset else names)
 
 
 def _bound(walk: Walk, binding: Node) -> list[tuple[str, str]]:
