@@ -12,6 +12,8 @@ from wakeline.production import monitors as production
 
 
 class Explanation(Struct, tag_field="schema", tag="wakeline.explain/1"):
+    """The result of `explain`: one rule's manual."""
+
     rules: list[Manual]
 
 

@@ -15,11 +15,15 @@ _AHEAD_PER_WORKER = 16
 
 
 class Executor(Protocol):
+    """Runs work in local processes or on a cluster."""
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """`function` of each item, in the items' order. Both must be picklable."""
 
 
 class Pending(Protocol[Result]):
+    """A result that is on its way."""
+
     def result(self) -> Result: ...
 
 

@@ -22,6 +22,8 @@ _LEAST, _MOST = 0.005, 0.9999
 
 
 class DefectModel(Struct, frozen=True, kw_only=True):
+    """One defect's weights, and what they rest on."""
+
     basis: Literal["fitted", "prior"]
     weights: Weights
     positives: int = 0
@@ -30,6 +32,8 @@ class DefectModel(Struct, frozen=True, kw_only=True):
 
 
 class Calibration(Struct, frozen=True, kw_only=True, tag_field="schema", tag=SCHEMA):
+    """Turns evidence into risks. This is the stored calibration file."""
+
     defects: dict[str, DefectModel] = field(default_factory=dict)
     contexts: dict[str, dict[str, float]] = field(default_factory=dict)  # by context, then dimension
     fitted_on: list[str] = field(default_factory=list)  # digests of runs, so that `evaluate` can warn

@@ -14,6 +14,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class RuleSettings(Struct, frozen=True, kw_only=True):
+    """The `[score.rules.NAME]` table of the settings."""
+
     enabled: Annotated[bool, Meta(description="Set to false to switch the rule off.")] = True
     exempt_tools: Annotated[
         list[str],
@@ -34,6 +36,8 @@ _UNTUNED = RuleSettings()
 
 
 class ScoreSettings(Struct, frozen=True, kw_only=True):
+    """The `[score]` table of the settings."""
+
     calibration: Annotated[
         str | None, Meta(description="A file from `wakeline calibrate`, instead of the shipped calibration.")
     ] = None

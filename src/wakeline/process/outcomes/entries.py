@@ -32,6 +32,8 @@ _RECORD_LISTS = ("results", "instances", "trial_results", "runs", "outcomes", "t
 
 
 class Entry(Struct, frozen=True):
+    """One row of outcomes."""
+
     where: str  # such as "line 7", for messages
     run: str
     task: str

@@ -30,6 +30,8 @@ _DEEPEST_IN_TRIAL = 9
 
 
 class Reports(NamedTuple):
+    """A benchmark's result files that lie beside a log."""
+
     on_task: list[Path]  # on the one task that the log is named after
     on_run: list[Path]  # on the whole benchmark run that it is part of
 

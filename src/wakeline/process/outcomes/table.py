@@ -33,6 +33,8 @@ _SUMMARY_ROW = re.compile(r"(?i)(?:grand )?(?:totals?|sum|mean|average):?")
 
 
 class OutcomeTable:
+    """The user's file of outcomes, indexed by run and by task."""
+
     def __init__(self, entries: Iterable[Entry], name: str) -> None:
         self._name = name
         self._entries: dict[str, Entry] = {}

@@ -18,6 +18,8 @@ LABELS_SCHEMA = "wakeline.labels/1"
 
 
 class Reason(Struct):
+    """The calls and the words that back a judgement."""
+
     calls: list[int] = field(default_factory=list)
     why: str = ""
 
@@ -37,6 +39,8 @@ class Label(Struct, kw_only=True):
 
 
 class LabelledRun(Struct):
+    """A label, with the log that it is about."""
+
     where: str  # the label's file and line
     log: Path
     label: Label

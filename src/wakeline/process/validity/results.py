@@ -22,12 +22,16 @@ class Figures(Struct, kw_only=True):
 
 
 class Bin(Struct, kw_only=True):
+    """Runs of about one risk, and the share of them that had the defect."""
+
     runs: int
     risk: float
     observed: float
 
 
 class Miss(Struct, kw_only=True):
+    """A run whose risk and label disagree."""
+
     kind: Literal["missed", "false_alarm"]
     log: str
     run: str
@@ -39,6 +43,8 @@ class Miss(Struct, kw_only=True):
 
 
 class DefectEvaluation(Struct, kw_only=True):
+    """How well one defect's risks match its labels."""
+
     basis: Literal["fitted", "prior"]
     runs: int
     positives: int
@@ -58,6 +64,8 @@ class Pooled(Struct, kw_only=True):
 
 
 class RepeatMiss(Struct, kw_only=True):
+    """The calls of one run that were judged otherwise than their labels."""
+
     log: str
     missed: list[int]
     false_alarms: list[int]
@@ -75,6 +83,8 @@ class Repetition(Struct, kw_only=True):
 
 
 class Evaluation(Struct, kw_only=True, tag_field="schema", tag="wakeline.evaluate/1"):
+    """The result of `evaluate`."""
+
     labels: str
     runs: int
     labelled_by: str
@@ -86,6 +96,8 @@ class Evaluation(Struct, kw_only=True, tag_field="schema", tag="wakeline.evaluat
 
 
 class Calibrated(Struct, kw_only=True, tag_field="schema", tag="wakeline.calibrate/1"):
+    """The result of `calibrate`."""
+
     file: str
     defects: dict[str, DefectModel]
     kept: dict[str, str]  # the defects that these labels did not change, and why

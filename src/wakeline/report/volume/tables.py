@@ -18,6 +18,8 @@ _NONE = "–"
 
 
 class Listing(NamedTuple):
+    """A table of the volume report, for any format."""
+
     title: str
     explanation: str
     headers: list[str]
