@@ -7,7 +7,12 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 .PHONY: demo test lint bench calibration reference lock
 
 demo: $(VENV)/.base ## Try Wakeline on the bundled, synthetic examples
-	$(BIN)/wakeline score examples/logs
+	$(BIN)/python examples/sessions.py $(VENV)/sessions
+	$(BIN)/wakeline score $(VENV)/sessions
+	$(BIN)/wakeline habits $(VENV)/sessions --format markdown
+	$(BIN)/wakeline cost $(VENV)/sessions --by week
+	$(BIN)/wakeline compare --split 2026-03-16 $(VENV)/sessions | head -n 12
+	$(BIN)/wakeline guard replay examples/logs
 	$(BIN)/wakeline audit examples/project
 	$(BIN)/python examples/monitor/service.py | $(BIN)/wakeline monitor -
 

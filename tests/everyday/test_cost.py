@@ -2,6 +2,7 @@ import json
 import random
 import sqlite3
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -194,6 +195,13 @@ def test_the_history_is_private_and_holds_no_text(own_logs):
     stored = archive_path().read_bytes()
     assert [text for text in (b"private", b"secret_plan", b"/srv") if text in stored] == []
     assert (b"shop" in stored, archive_path().stat().st_mode & 0o077) == (True, 0)
+
+
+def test_a_history_of_version_1_opens_whole():
+    archive_path().parent.mkdir(parents=True)
+    archive_path().write_bytes((Path(__file__).parents[1] / "stored/history-1.sqlite").read_bytes())
+    (row,) = wakeline.cost(by="project").rows
+    assert (row.key, row.runs, row.usage.output, row.cost_usd) == ("shop", 2, 480, 0.124688)
 
 
 def test_named_logs_leave_no_history(weeks):

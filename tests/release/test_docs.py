@@ -9,8 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from examples import sessions
+
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -40,7 +42,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_shows_real_output(cli):
+def test_the_readme_shows_real_output(cli, tmp_path):
+    sessions.main(tmp_path / "sessions")
     (sample,) = blocks(ROOT / "README.md", "text")
     command, _, shown = sample.partition("\n")
-    assert cli(*command.removeprefix("$ wakeline").split(), cwd=ROOT).stdout.startswith(shown)
+    assert cli(*command.removeprefix("$ wakeline").split()).stdout.startswith(shown)
