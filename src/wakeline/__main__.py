@@ -1,21 +1,36 @@
 """Where the `wakeline` command starts. Only a subcommand pays for loading the option parser."""
 
+import os
 import sys
 
 from wakeline.cli.overview import overview
 from wakeline.core.version import VERSION
 
+_INTERRUPTED = 130
+
 
 def main() -> None:
-    arguments = sys.argv[1:]
-    if arguments[:1] == ["--version"]:
-        print(f"wakeline {VERSION}")
-    elif arguments[:1] in (["--help"], ["-h"]):
-        print(overview(), end="")
-    else:
-        from wakeline.cli.app import run
+    try:
+        if sys.argv[1:2] == ["--version"]:
+            _answer(f"wakeline {VERSION}\n")
+        elif sys.argv[1:2] in (["--help"], ["-h"]):
+            _answer(overview())
+        else:
+            from wakeline.cli.app import run
 
-        run()
+            run()
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _answer(text: str) -> None:
+    try:
+        os.write(1, text.encode())
+    except BrokenPipeError:
+        pass
+    except OSError as error:
+        print(f"wakeline: Cannot write to standard output: {error.strerror}.", file=sys.stderr)
+        sys.exit(2)
 
 
 if __name__ == "__main__":

@@ -149,3 +149,23 @@ def test_settings_saved_as_utf_16_apply(cli, tmp_path):
 def test_settings_nested_past_reason_are_named(cli, tmp_path):
     (tmp_path / "deep.toml").write_text("[score]\nfail_on = " + "[" * 5000 + "]" * 5000)
     assert "deep.toml is nested too deeply" in cli("score", LOG, "--config", "deep.toml", code=2).stderr
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["score", EXAMPLES / "logs"]])
+def test_a_full_device_is_named_as_standard_output(arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*WAKELINE, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert done.stderr.startswith("wakeline: Cannot write to standard output")
+
+
+def test_an_interrupt_while_the_command_loads_is_quiet(tmp_path):
+    (tmp_path / "typer.py").write_text("raise KeyboardInterrupt")
+    done = subprocess.run([*WAKELINE, "score"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")
+
+
+def test_a_page_can_be_written_again_inside_the_folder_that_it_reports_on(cli, tmp_path):
+    (tmp_path / "shop.py").write_text("total = 1\n")
+    for _ in range(2):
+        assert "Wrote" in cli("audit", ".", "-o", "audit.html").stderr

@@ -16,7 +16,8 @@ def for_standard_output(report: RenderableType) -> bytes:
     """In the width, colours and encoding of standard output."""
     console = _console()
     console.width = min(console.width, _WIDEST)
-    return _rendered(console, report).encode(console.encoding, errors="replace")
+    encoding = console.encoding
+    return _rendered(console, report).encode(encoding, errors="replace")
 
 
 def as_plain_text(report: RenderableType) -> str:
@@ -37,6 +38,7 @@ def _rendered(console: Console, report: RenderableType) -> str:
         if cleaned:
             cleaned[-1] = Segment(cleaned[-1].text.rstrip(), cleaned[-1].style)
         segments += [*cleaned, Segment.line()]
-    with console.capture() as captured:
-        console.print(Segments(segments), end="")
-    return without_runner_commands(captured.get())
+    # Ending a capture would write to the real stream, past the one place that reports a failed write.
+    console.file = text = io.StringIO()
+    console.print(Segments(segments), end="")
+    return without_runner_commands(text.getvalue())

@@ -10,7 +10,7 @@ from wakeline.process.spending import Cost, CostRow, Period
 from wakeline.report.cost import tables
 from wakeline.report.page.render import render_page
 
-_MOST_BARS, _LONGEST_LABEL = 20, 28
+_MOST_BARS, _LONGEST_LABEL, _MOST_DATES = 20, 28, 4
 
 
 def render(result: Cost) -> str:
@@ -22,11 +22,11 @@ def render(result: Cost) -> str:
         result=result,
         tables=tables,
         figures=_figures,
-        bars=bars(result.rows if over_time else result.rows[:_MOST_BARS]),
+        bars=bars(result.rows if over_time else result.rows[:_MOST_BARS], over_time=over_time),
     )
 
 
-def bars(rows: Sequence[CostRow]) -> dict[str, object]:
+def bars(rows: Sequence[CostRow], *, over_time: bool = True) -> dict[str, object]:
     """Each row's cost, with its waste on top."""
     parts = {
         "Used": ("var(--series-1)", [(row.cost_usd or 0) - (row.wasted_usd or 0) for row in rows]),
@@ -39,16 +39,18 @@ def bars(rows: Sequence[CostRow]) -> dict[str, object]:
     ]
     layout = {
         "barmode": "stack",
-        "xaxis": key_axis(rows),
+        "xaxis": key_axis(rows, over_time=over_time),
         "yaxis": {"tickprefix": "$", "hoverformat": ",.2f"},
     }
     return {"data": traces, "layout": layout}
 
 
-def key_axis(rows: Sequence[CostRow]) -> dict[str, object]:
+def key_axis(rows: Sequence[CostRow], *, over_time: bool = True) -> dict[str, object]:
     """Keys are labels: as dates, months without a run would take most of the room."""
+    if over_time:
+        return {"type": "category", "nticks": _MOST_DATES, "tickangle": 0}
     labels = {row.key: excerpt(tables.label(row), _LONGEST_LABEL) for row in rows}
-    return {"type": "category", "labelalias": labels, "nticks": 8 if len(rows) > _MOST_BARS else 0}
+    return {"type": "category", "labelalias": labels}
 
 
 def _figures(row: CostRow) -> list[float | None]:
