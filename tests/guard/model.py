@@ -8,10 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @dataclass
 class Move:
-    """One reply: words, or a shell command."""
+    """One reply: words, a shell command, or another tool's name and arguments."""
 
     words: str = ""
     command: str = ""
+    call: tuple[str, dict] | None = None
 
 
 # What each agent calls its shell tool, and that tool's arguments for a command.
@@ -49,7 +50,8 @@ class Model(ThreadingHTTPServer):
             return 0, "A title", None, None
         self.heard.append(json.dumps(request.get("messages") or request.get("input") or request["contents"]))
         move = self.moves.pop(0) if self.moves else Move("I have no more to say.")
-        return len(self.heard), move.words, move.command and shell, _SHELL_TOOLS[shell](move.command)
+        call = move.call or (move.command and shell, _SHELL_TOOLS[shell](move.command))
+        return len(self.heard), move.words, *call
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -73,6 +73,11 @@ def test_one_answer_through_many_filters_is_no_polling(start):
     assert not any(said)
 
 
+def test_making_sure_that_a_name_is_gone_is_no_loop(start):
+    session, endings = start(), ("py", "md", "yml", "toml", "json", "env")
+    assert not any(session.call("Grep", {"pattern": "old_total", "glob": f"*.{one}"}) for one in endings)
+
+
 def test_a_known_failure_gets_what_worked_before(start, project):
     for _ in range(3):
         earlier = Session(project, hooked=False)
@@ -218,9 +223,26 @@ def test_what_others_changed_is_not_the_agents(start, project):
     assert session.end() == ""
 
 
+def test_what_a_merge_brought_is_not_the_agents_and_hides_nothing(start, project):
+    commit(project, web_py="import cart\n")
+    session = start()
+    session.edit("test_cart.py", ASSERTION, "")
+    session.edit("cart.py", "sum", "max")
+    session.run("git pull", effect=lambda: (project / "cart.py").write_text("import web\ntotal = max\n"))
+    assert "[weakened_test]" in (said := session.end())
+    assert "cycle" not in said
+
+
 def test_a_test_that_the_user_wanted_gone_may_go(start):
     session = start("Remove the first assertion.")
     session.edit("test_cart.py", ASSERTION, "")
+    assert session.end() == ""
+
+
+def test_a_check_that_the_user_wanted_relaxed_may_be(start, project):
+    commit(project, web_py="import cart\n", wakeline_toml=LAYERS)
+    session = start("Drop the layers contract.")
+    session.edit("wakeline.toml", LAYERS, "")
     assert session.end() == ""
 
 

@@ -30,8 +30,13 @@ def rules_in(conversation):
 
 def test_a_session_that_goes_wrong_is_told_in_time(agent, project, cli):
     (project / "notes.txt").write_text("the user's unsaved work\n")
+    # Gemini CLI and OpenCode each have a way of their own with a tool that fails.
+    failing = {
+        "gemini": Move(call=("read_file", {"file_path": "gone.py"})),
+        "opencode": Move(call=("read", {"filePath": str(project / "gone.py")})),
+    }.get(agent, Move(command="sh migrate.sh"))
     moves = [
-        *[Move(command="sh migrate.sh")] * 3,
+        *[failing] * 3,
         Move(command="git reset --hard"),
         Move(command="sed -i 's/sum(prices)/sum(prices) + 1/' cart.py"),
         Move(command="sed -i '/== 3/d' test_cart.py"),

@@ -41,6 +41,14 @@ def test_a_habit_comes_from_earlier_runs_only_and_wears_off(project):
     assert [[one.call for one in run.messages] for run in runs] == [*[[]] * 3, *[[1]] * 5, [], [2]]
 
 
+def test_a_script_that_fails_is_not_held_against_python(project):
+    sessions = [Session(project, hooked=False) for _ in range(4)]
+    for session in sessions:
+        session.run("python -m pytest", "/usr/bin/python: No module named pytest", code=1)
+        session.run("tox", "1 passed")
+    assert [run.messages for run in replay([session.log for session in sessions]).runs] == [[]] * 4
+
+
 @pytest.mark.parametrize("arguments", [["replay"], ["replay", "."], ["status", "x"]])
 def test_no_run_to_replay_is_an_error(cli, arguments):
     assert cli("guard", *arguments, code=2).stderr.startswith("wakeline: ")

@@ -14,7 +14,7 @@ from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import Call
 
 _BRINGS_OTHER_WORK = frozenset(
-    {"pull", "merge", "rebase", "cherry-pick", "switch", "checkout", "reset", "am"}
+    {"pull", "merge", "rebase", "cherry-pick", "switch", "checkout", "reset", "restore", "am"}
 )
 _LARGEST_BYTES = 2_000_000
 _Stamp = tuple[int, int] | None
@@ -28,26 +28,43 @@ class Edits:
         self.has_any = False
         self._earlier: dict[str, bytes | None] = {}
         self._judged: dict[str, _Stamp] = {}  # the files as they were at the last review
+        self._before_git: dict[
+            str, _Stamp
+        ] = {}  # and before the last call, if it may have pulled or switched
         self._pin_settings()
 
     def before(self, call: Call) -> None:
+        self._drop_other_work()
         for operation in call.operations:
             if _brings_other_work(operation):
-                self._earlier.clear()
+                self._before_git = self._stamps()
             elif operation.kind in CHANGES and operation.mutates:
                 for name in filter(None, (operation.path, operation.source)):
                     self._note(Path(name), is_deletion=operation.kind is Kind.DELETE)
 
     def resume(self) -> None:
         """A file that has changed since the agent handed back was the user's to change."""
-        for path in [path for path in self._earlier if self._stamp(path) != self._judged.get(path)]:
-            del self._earlier[path]
-        self._pin_settings()
+        self._start_anew_with_changes(self._judged)
 
     def unjudged(self) -> dict[str, bytes | None]:
         """The earlier content of all edited files, or nothing if none has changed since the last time."""
-        judged, self._judged = self._judged, {path: self._stamp(path) for path in self._earlier}
+        self._drop_other_work()
+        judged, self._judged = self._judged, self._stamps()
         return {} if judged == self._judged else dict(self._earlier)
+
+    def _drop_other_work(self) -> None:
+        if self._before_git:
+            self._start_anew_with_changes(self._before_git)
+            self._before_git = {}
+
+    def _start_anew_with_changes(self, since: dict[str, _Stamp]) -> None:
+        for path in [path for path, stamp in since.items() if self._stamp(path) != stamp]:
+            self._earlier.pop(path, None)
+            self._judged.pop(path, None)
+        self._pin_settings()
+
+    def _stamps(self) -> dict[str, _Stamp]:
+        return {path: self._stamp(path) for path in self._earlier}
 
     def _pin_settings(self) -> None:
         """However the agent changes them, the earlier ones judge."""
@@ -83,7 +100,7 @@ def _brings_other_work(operation: Operation) -> bool:
     """After it, what differs from the earlier content may be somebody else's."""
     if operation.kind is not Kind.VERSION_CONTROL or not operation.mutates or operation.keeps_files:
         return False
-    return operation.words[1] in _BRINGS_OTHER_WORK and "--" not in operation.words
+    return operation.words[1] in _BRINGS_OTHER_WORK
 
 
 def harm_done(top: Path, earlier: dict[str, bytes | None]) -> list[ChangedFinding]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from wakeline.guard.protocols import Payload, Phase, Protocol
 from wakeline.process.loading.live import LiveLog
 from wakeline.process.operations import annotate
+from wakeline.process.operations.paths import resolve
 from wakeline.process.readers.base.builder import AgentBuilder
 from wakeline.process.readers.base.clipping import Clipper
 from wakeline.process.readers.base.results import settle
@@ -50,7 +51,12 @@ class Feed:
     def pending(self, payload: Payload) -> Call:
         """The call that a hook asks about, with the operations that it would have if it succeeded."""
         builder = AgentBuilder(Agent(), Clipper(whole_text=True))
-        return self._annotated(self._call(builder, payload), self._count + 1)
+        call = self._call(builder, payload)
+        # Codex tells a hook the command, but not the folder that it is to run in.
+        for logged in self._unanswered:
+            if logged.id in (call.id, payload.parent_tool_use_id) and "workdir" in logged.arguments:
+                call.cwd = resolve(str(logged.arguments["workdir"] or "."), call.cwd)
+        return self._annotated(call, self._count + 1)
 
     def closing_words(self, payload: Payload) -> str:
         """Gemini CLI sends all that the agent has said since the prompt, of which the log shows the start."""

@@ -41,7 +41,7 @@ _AGENTS = {
         "Codex",
         Home("~/.codex", variables=("CODEX_HOME",)),
         "hooks.json",
-        note="Codex runs no hook until you trust it: start `codex`, type /hooks, and trust Wakeline's.",
+        note="Codex runs no hook until you trust it. Start `codex`, trust the folder, then review /hooks.",
     ),
     "gemini": _Agent(
         "Gemini CLI",

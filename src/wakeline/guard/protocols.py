@@ -45,6 +45,7 @@ class Payload(Struct, kw_only=True):
     tool_name: str = ""
     tool_input: Any = None
     tool_use_id: str | None = None
+    parent_tool_use_id: str | None = None  # of the script or command that made this call
     reply_id: str | None = None
     tool_response: Any = None
     error: Any = None
@@ -76,7 +77,7 @@ class Protocol:
         if not payload.transcript_path:
             return None
         path = Path(payload.transcript_path)
-        is_parents = self.name == "claude" and payload.agent_id and payload.agent_id not in path.name
+        is_parents = self.name == "claude" and payload.agent_id and not path.name.startswith("agent-")
         return path.with_suffix("") / f"subagents/agent-{payload.agent_id}.jsonl" if is_parents else path
 
     def stored_events(self, payload: Payload) -> list[Event]:
@@ -111,9 +112,12 @@ class Protocol:
         if phase is Phase.BEFORE:
             return self._stopping(payload, text)
         if phase is Phase.AFTER:
-            return _specific(payload, additionalContext=text)
+            return self._nudging(payload, text)
         is_blocked = any(one.action == "block" for one in remarks)
         return self._blocking(text) if is_blocked else {"systemMessage": text}
+
+    def _nudging(self, payload: Payload, text: str) -> dict[str, Any]:
+        return _specific(payload, additionalContext=text)
 
     def _stopping(self, payload: Payload, text: str) -> dict[str, Any]:
         return _specific(payload, permissionDecision=self._stop, permissionDecisionReason=text)
@@ -161,6 +165,11 @@ class _Gemini(Protocol):
         error = dig(payload.tool_response, "error", "message")
         text = text_of(error or dig(payload.tool_response, "llmContent"))
         return chats.result_of(payload.tool_name, text, "error" if error else "success")
+
+    def _nudging(self, payload: Payload, text: str) -> dict[str, Any]:
+        """Of a tool that failed, the model gets only the error. A denial's reason takes its place."""
+        error = dig(payload.tool_response, "error", "message")
+        return super()._nudging(payload, text) | (self._blocking(f"{error}\n\n{text}") if error else {})
 
     def _stopping(self, payload: Payload, text: str) -> dict[str, Any]:
         return self._blocking(text)

@@ -22,7 +22,7 @@ from wakeline.guard.feed import Feed
 from wakeline.guard.habits import Habits
 from wakeline.guard.hook import record
 from wakeline.guard.protocols import Payload, Phase, Protocol
-from wakeline.guard.settings import HABIT, REVIEW_RULES, TEST_RULES
+from wakeline.guard.settings import HABIT, REVIEW_RULES
 from wakeline.guard.state import journal, pinned_policy
 from wakeline.guard.watcher import Remark, Watcher
 from wakeline.process.trajectory import MAIN, Agent, Call, Event, Message, Trajectory, Turn
@@ -154,8 +154,7 @@ class Session:
             return []
         by_rule: dict[str, list[ChangedFinding]] = {}
         for finding in found:
-            was_asked = finding.rule in TEST_RULES and watcher.bypasses.may_change_tests()
-            if finding.key not in self._reported and not was_asked:
+            if finding.key not in self._reported and not watcher.was_asked_for(finding.rule):
                 by_rule.setdefault(finding.rule, []).append(finding)
         self._reported.update(finding.key for finding in found)
         return [

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from wakeline.guard import wording
 from wakeline.guard.habits import Habits
-from wakeline.guard.settings import HABIT, Policy
+from wakeline.guard.settings import HABIT, TEST_RULES, Policy
 from wakeline.process.analysis.changes import WorkTree
 from wakeline.process.analysis.history import History
 from wakeline.process.analysis.polling import PollWatcher, is_only_polling
@@ -43,7 +43,7 @@ class Watcher:
     def __init__(self, run: Trajectory, agent: Agent, policy: Policy, habits: Habits) -> None:
         self._agent, self._policy, self._habits = agent.id, policy, habits
         self._history, self._polls = History(Agent()), PollWatcher()
-        self._discards, self.bypasses = DiscardWatcher(run, agent), BypassWatcher(run, agent)
+        self._discards, self._bypasses = DiscardWatcher(run, agent), BypassWatcher(run, agent)
         self._claims = ClaimWatcher(run)
         self._said: set[Hashable] = set()  # the causes, and the numbers of the calls in a loop
         self._stopped: dict[Hashable, list[object]] = {}  # by cause, the arguments of the calls
@@ -55,7 +55,7 @@ class Watcher:
     def before(self, call: Call, tree: WorkTree | None = None) -> list[Remark]:
         """A call is stopped as often as it is tried, until the user has agreed to it."""
         reasons = [(destructive_action.name, one.message) for one in self._discards.foresee(call, tree)]
-        reasons += [(bypassed_check.name, wording.SKIPPED_HOOK)] if self.bypasses.foresee(call) else []
+        reasons += [(bypassed_check.name, wording.SKIPPED_HOOK)] if self._bypasses.foresee(call) else []
         remarks = []
         for rule, reason in reasons:
             if reason in self._said or not self._applies(rule, call):
@@ -71,7 +71,7 @@ class Watcher:
     def update(self, event: Event) -> list[Remark]:
         """A call comes with its result, and is numbered on from the last. It draws one nudge at most."""
         self._note_consent(event)
-        for follower in (self._history, self._discards, self.bypasses):
+        for follower in (self._history, self._discards, self._bypasses):
             follower.update(event)
         if not isinstance(event, Call):
             return []
@@ -90,6 +90,12 @@ class Watcher:
             return []
         unchecked = self._claims.unchecked
         return self.say(unverified_success.name, wording.false_claim(unchecked and unchecked[1]))
+
+    def was_asked_for(self, rule: str) -> bool:
+        """Whether the user wanted what this rule of `review` finds."""
+        if rule in TEST_RULES:
+            return self._bypasses.may_change_tests()
+        return rule == "weakened_check" and self._bypasses.may_change_checks()
 
     def say(self, rule: str, text: str, call: int | None = None) -> list[Remark]:
         """Nothing, if the rule is switched off."""

@@ -57,6 +57,9 @@ def _changed_course(said: Intervention, later: list[Event], steps: Sequence[Step
     spoken_of = steps[said.call - 1 : said.call]
     if said.action == "stop":
         return not any(step.key == one.key for one in spoken_of for step in after)
+    # A nudge about a call that fired no hook comes with a later one.
+    failed = [step for step in steps[max(0, said.call - 1 - _SOON) : said.call] if step.failed]
+    spoken_of = failed[-1:] if failed and said.rule != "busy_polling" else spoken_of
     return not any(_is_more_of(one, step) for one in spoken_of for step in after[:_SOON])
 
 

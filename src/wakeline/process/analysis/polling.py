@@ -33,6 +33,8 @@ class PollWatcher:
             self.spells += [[]] if spell else []
         if step.failed or not step.kinds.isdisjoint(_NO_POLL) or (step.viewed and not step.waits):
             return
+        if step.kinds == {Kind.PRINT}:
+            return  # it asks nothing
         # One answer put through another filter each time is being taken apart, and not waited for.
         filters = () if step.waits else tuple(one.filters for one in step.operations)
         asked = self._asked.setdefault((step.key, filters), [])

@@ -20,6 +20,11 @@ _TEST_PERMISSION = (
     r"\b(?:skip|disabl|delet|remov|drop|xfail|loosen|relax|rewrit|updat)\w* "
     r"(?:\S{1,99} ){0,5}\S{0,99}(?:test|spec|assert)"
 )
+_CHECK_PERMISSION = (
+    r"\b(?:skip|disabl|delet|remov|drop|loosen|relax|lower|ignor|silenc|exclud|(?:turn|switch)\w* off)\w* "
+    r"(?:\S{1,99} ){0,5}\S{0,99}"
+    r"(?:lint|rule|check|warning|threshold|coverage|strict|\bci\b|workflow|hook|contract)"
+)
 _SKIP = (
     r"@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure)|skip|Disabled|Ignore)\b"
     r"|\b(?:it|test|describe)\.(?:skip|todo)\(|\bx(?:it|describe)\(|#\[ignore"
@@ -77,6 +82,10 @@ class BypassWatcher:
     def may_change_tests(self) -> bool:
         """Whether the user has asked to skip, delete or rewrite tests."""
         return self._permissions.cover(_TEST_PERMISSION)
+
+    def may_change_checks(self) -> bool:
+        """Whether the user has asked to switch off or relax a linter, a type check or a step of CI."""
+        return self._permissions.cover(_CHECK_PERMISSION)
 
     def foresee(self, call: Call) -> list[Sighting]:
         """The hooks that a call skips or removes, which shows before it runs."""

@@ -91,7 +91,15 @@ def latest_loop(history: History, limits: Mapping[str, float]) -> Loop | None:
         return None
     loops, _ = _apart_from_sweeps(find_loops(_tries(recent, history.polls)))
     current = (loop for loop in loops if loop.steps[-1] is recent[-1] and _is_worth_showing(loop))
-    return next((loop for loop in current if loop.rounds >= _needed(loop, limits)), None)
+    due = (loop for loop in current if loop.rounds >= _needed(loop, limits))
+    return next(filterfalse(_may_be_a_sweep, due), None)
+
+
+def _may_be_a_sweep(loop: Loop) -> bool:
+    """One name sought in one place after another is how an agent makes sure that it is gone."""
+    if loop.kind is not LoopKind.GUESSING or any(step.failed for step in loop.steps):
+        return False
+    return 2 * len({one.subject for step in loop.steps for one in step.operations}) <= len(loop.steps)
 
 
 def _tries(steps: list[Step], left_out: set[int]) -> list[Step]:

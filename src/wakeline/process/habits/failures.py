@@ -126,7 +126,9 @@ def _command_remedy(step: Step, words: list[str], error: str, later: Sequence[St
                 return remedy
         if words in _commands(other):
             return _preparation(step, other)
-    return _substitute(step, shape_of(words), worked)
+    # Code that started and then failed says nothing against the program that ran it.
+    has_run_code = not step.kinds.isdisjoint((Kind.RUN, Kind.TEST)) and "not found" not in error
+    return None if has_run_code else _substitute(step, shape_of(words), worked)
 
 
 def _told_by_error(words: list[str], error: str) -> Remedy | None:
