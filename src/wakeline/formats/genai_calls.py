@@ -243,21 +243,26 @@ def _answered(reply: Message, later: list[Message]) -> Iterator[Answered]:
 
 
 def _read_reply(span: Span, found: Exchange) -> None:
-    own, replies = span.attributes, output_messages(span)[:1]
+    own, replies = span.attributes, output_messages(span)
     finish = pick(own, *_FINISH)
-    for reply in replies:
-        calls = _calls(reply)
-        finish = "tool_calls" if calls and finish in (None, "stop", ["stop"]) else finish
-        finish = finish or reply.get("finish_reason")
+    if replies:
+        finish = _finish_of(reply := replies[0], finish)
         found.first_call = found.first_call or _first_id(reply)
         hidden = own.get("output.value") == HIDDEN or HIDDEN in str(pick(reply, "parts", "content"))
         found.answer = None if hidden else text_of(reply)
-    if not replies:
+    else:
         _read_loose_reply(own, found)
     found.finish = str(finish[0] if isinstance(finish, list) else finish) if finish else None
     raw = own.get("output.value")
     if not found.answer and isinstance(raw, str) and (refusal := _REFUSAL_FIELD.search(raw)):
         found.answer, found.finish = refusal[1], "refusal"
+
+
+def _finish_of(reply: Message, stated: Any) -> Any:
+    """Some providers say `stop` after asking for tools."""
+    if _calls(reply) and stated in (None, "stop", ["stop"]):
+        return "tool_calls"
+    return stated or reply.get("finish_reason")
 
 
 def _read_loose_reply(own: dict[str, Any], found: Exchange) -> None:

@@ -157,9 +157,8 @@ def _details(event: Event) -> Details | None:
     details = event.details if type(event) is SpanEvent else None
     if event.session or event.user or event.input:
         details = details or Details()
-        details.session = digest(event.session) if event.session else None
-        details.user = digest(event.user) if event.user else None
-        details.input = digest(event.input) if event.input else None
+        details.session, details.user = _digest_of(event.session), _digest_of(event.user)
+        details.input = _digest_of(event.input)
     if (
         event.model
         or event.prompt
@@ -176,6 +175,10 @@ def _details(event: Event) -> Details | None:
         details.input_tokens, details.output_tokens = event.input_tokens, event.output_tokens
         details.cost, details.finish = event.cost, finish_of(event.finish_reason)
     return details
+
+
+def _digest_of(text: str | None) -> int | None:
+    return digest(text) if text else None
 
 
 def finish_of(reason: str | None) -> Finish | None:

@@ -45,6 +45,13 @@ class Facts(Struct, array_like=True, gc=False):
     thread: int | None = None
     first_turn: bool = False
 
+    def absorb_caller(self, details: Details) -> None:
+        """The first value of each counts."""
+        self.session, self.user = self.session or details.session, self.user or details.user
+        self.input, self.opens = self.input or details.input, self.opens or details.opens
+        if details.thread and not self.thread:
+            self.thread, self.first_turn = details.thread, details.first_turn
+
 
 class Spans(Struct, gc=False):
     """What the spans of an open trace have shown so far."""
@@ -207,12 +214,9 @@ class OpenTrace(Struct, array_like=True, gc=False):
 
     def _absorb_details(self, seen: Observation, details: Details) -> None:
         facts = self.trace.facts = self.trace.facts or Facts()
-        facts.session, facts.user = facts.session or details.session, facts.user or details.user
-        facts.input, facts.opens = facts.input or details.input, facts.opens or details.opens
+        facts.absorb_caller(details)
         if not seen.trace:
             facts.alias = details.alias
-        if details.thread and not facts.thread:
-            facts.thread, facts.first_turn = details.thread, details.first_turn
         if details.role:
             self.spans = self.spans or Spans()
             self.spans.absorb(seen, details)

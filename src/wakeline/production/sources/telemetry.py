@@ -75,30 +75,38 @@ class TelemetryReader:
         return self._of_span(record, own) if isinstance(record, Span) else self._of_log(record, own)
 
     def _of_span(self, span: Span, own: dict[str, Any]) -> list[Event]:
-        ended, role = span.end or span.start, _role(span, own)
-        paused = span.failed and _is_paused(span)
-        details = Details(role=role, root=not span.parent_id, start=span.start, library=shown(span.scope))
-        event = self._event(span.trace_id, ended, details)
-        event.name, event.sequence = span.name, ended
-        event.status = "ok"
-        if span.failed and not paused:
-            event.status, details.error = "error", _error_type(span)
-        if span.start and span.end:
-            event.latency_ms = round(max(0.0, span.end - span.start) * 1e6) / 1000
-        event.kind = "decision" if details.root or "output" in own else "step"
-        _read_caller(span, event)
+        role, paused = _role(span, own), span.failed and _is_paused(span)
+        event = self._span_event(span, role, failed=span.failed and not paused)
+        if "output" in own:
+            event.kind = "decision"
         if role == "model":
             self._read_model(span, event)
         elif role in ("tool", "retrieval") and not paused:
             _read_tool(span, event)
-        elif (details.root or genai.span_type(span) == "agent") and "output" not in own:
+        elif "output" not in own and (event.details.root or genai.span_type(span) == "agent"):
             event.output = genai_calls.final_text(span)
         if own:
             self._overlay(event, own)
         if not span.events:
             return [event]
         evaluations = (item.attributes for item in span.events if item.name == _EVALUATION)
+        ended = span.end or span.start
         return [event, *filter(None, (self._evaluation(found, event.trace, ended) for found in evaluations))]
+
+    def _span_event(self, span: Span, role: Role, *, failed: bool) -> SpanEvent:
+        """With what any span tells, whatever its convention."""
+        ended = span.end or span.start
+        details = Details(role=role, root=not span.parent_id, start=span.start, library=shown(span.scope))
+        event = self._event(span.trace_id, ended, details)
+        event.name, event.sequence = span.name, ended
+        event.status = "ok"
+        if failed:
+            event.status, details.error = "error", _error_type(span)
+        if span.start and span.end:
+            event.latency_ms = round(max(0.0, span.end - span.start) * 1e6) / 1000
+        event.kind = "decision" if details.root else "step"
+        _read_caller(span, event)
+        return event
 
     def _of_log(self, log: LogRecord, own: dict[str, Any]) -> list[Event]:
         event = None

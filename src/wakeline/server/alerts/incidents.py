@@ -95,13 +95,15 @@ class IncidentBook:
         elif entry and action.do == "acknowledge" and not entry.incident.acknowledged_at:
             entry.incident.acknowledged_at, entry.incident.acknowledged_by = time_text(now), action.by
         elif entry and action.do == "silence":
-            for other in self._book.entries:
-                if other is entry or (
-                    other.silenced_until and _share_a_signal(other.incident, entry.incident)
-                ):
-                    other.silenced_until = now + action.seconds if action.seconds else None
+            self._silence(entry, now + action.seconds if action.seconds else None)
         if action.id:
             self._book.outcomes = dict([*self._book.outcomes.items(), (action.id, refusal)][-_OUTCOMES_KEPT:])
+
+    def _silence(self, entry: Entry, until: float | None) -> None:
+        """An earlier silence of the same fault moves too, or it would cover the next incident."""
+        for other in self._book.entries:
+            if other is entry or (other.silenced_until and _share_a_signal(other.incident, entry.incident)):
+                other.silenced_until = until
 
     def update(self, result: MonitorResult) -> list[Notice]:
         """Give the result's incidents their numbers and their handling, and say what is news."""

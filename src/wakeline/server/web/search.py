@@ -1,6 +1,7 @@
 """Finding traces by time, tool, error, user and session, in what the monitor reads of each record."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -120,19 +121,24 @@ def search(database: Database, query: Query, most_scanned: int = MOST_SCANNED) -
     while batches := records.events_before(database, query.service, before, oldest, _BATCHES_AT_ONCE):
         for batch in batches:
             is_full = len(matched) >= query.limit or scanned >= most_scanned
-            for seen in (seen for own in reversed(_decode(batch.content)) for seen in own):
-                if not (name := seen.trace or (seen.details.alias if seen.details else None)):
-                    continue
-                # One batch more completes the traces that began in it.
-                if name in candidates or not is_full:
-                    candidate = candidates.get(name) or candidates.setdefault(name, _Candidate(name))
-                    candidate.absorb(seen, batch.stored)
-                    if candidate.matches(query):
-                        matched[name] = None
+            # One batch more completes the traces that began in it.
+            touched = _absorb(batch, candidates, admit_new=not is_full)
+            matched |= {one.found.id: None for one in touched if one.matches(query)}
             if is_full:
                 return _page([candidates[name] for name in matched], query, before)
             before, scanned = batch.number, scanned + batch.size
     return _page([candidates[name] for name in matched], query, None)
+
+
+def _absorb(batch: records.Batch, candidates: dict[str, _Candidate], *, admit_new: bool) -> list[_Candidate]:
+    """Gives the candidates that the batch has records of."""
+    touched: dict[str, _Candidate] = {}
+    for seen in chain.from_iterable(reversed(_decode(batch.content))):
+        name = seen.trace or (seen.details and seen.details.alias)
+        if name and (admit_new or name in candidates):
+            touched[name] = candidates[name] = candidates.get(name) or _Candidate(name)
+            touched[name].absorb(seen, batch.stored)
+    return list(touched.values())
 
 
 def _page(candidates: list[_Candidate], query: Query, before: int | None) -> Page:
