@@ -2,16 +2,18 @@
 
 import shutil
 import sys
+import time
 
 from benchmarks.audit import django
 from benchmarks.measure import WAKELINE, WORK, measure, report
-from benchmarks.review_verdicts import commit, new_repository
+from benchmarks.review_verdicts import commit, git, new_repository
 
 FILES = (
     *("db/models/query.py", "db/models/base.py", "forms/fields.py", "http/request.py", "utils/text.py"),
     *("contrib/admin/options.py", "core/handlers/base.py", "template/base.py", "urls/resolvers.py"),
     "views/generic/list.py",
 )
+_THIS_RUN = time.time_ns()  # the cache has seen the edits of earlier runs
 _REVIEW_EDITS = """
 import pathlib, sys
 from wakeline.api.review import review_edits
@@ -33,18 +35,30 @@ def repository(package):
     return folder
 
 
-def edit(package, folder, variant):
+def edit(package, folder, variant, files=FILES):
     """Each variant is new to the cache, which holds only the base."""
-    for number, name in enumerate(FILES, 10 * variant):
+    for number, name in enumerate(files, _THIS_RUN + 10 * variant):
         # An existing function gains a call, so that chains deepen and their callers are searched.
         text = (package / name).read_text()
         text = text.replace("\n        return ", f"\n        summary_{number}([])\n        return ", 1)
         (folder / "django" / name).write_text(text + _ADDITION.format(number=number))
 
 
-def _review_a_change(package, folder, variant):
-    edit(package, folder, variant)
-    return measure([*WAKELINE, "review", "--base", "main"], repeat=1, cwd=folder)
+def _median_files(package):
+    """Ten of middling size among those that hold a function. FILES are some of the largest."""
+    paths = [path for path in package.rglob("*.py") if "\n        return " in path.read_text()]
+    paths.sort(key=lambda path: (path.stat().st_size, path))
+    return [path.relative_to(package) for path in paths[len(paths) // 2 :][:10]]
+
+
+def _review_changes(package, folder, files):
+    """The median of three, after one that warms the cache."""
+    git(folder, "checkout", ".")
+    costs = []
+    for variant in range(4):
+        edit(package, folder, variant, files)
+        costs.append(measure([*WAKELINE, "review", "--base", "main"], repeat=1, cwd=folder))
+    return sorted(costs[1:], key=lambda cost: cost.seconds)[1]
 
 
 def main():
@@ -53,10 +67,10 @@ def main():
         return
     folder = repository(package)
     cold = measure([*WAKELINE, "audit", "--no-cache"], cwd=folder)
-    _, *costs = (_review_a_change(package, folder, variant) for variant in range(4))
     report("audit Django, no cache", cold)
     for name, cost in (
-        ("ten files just edited", sorted(costs, key=lambda cost: cost.seconds)[1]),
+        ("ten ordinary files just edited", _review_changes(package, folder, _median_files(package))),
+        ("ten large files just edited", _review_changes(package, folder, FILES)),
         ("the same change again", measure([*WAKELINE, "review", "--base", "main"], cwd=folder)),
     ):
         shares = f"{cost.seconds / cold.seconds:.2f} ({cost.cpu_seconds / cold.cpu_seconds:.2f} by CPU)"

@@ -12,6 +12,7 @@ Band = Literal["none", "warning", "error", "unobservable"]
 Dimension = Literal["context", "tool_use", "workflow", "ecosystem"]
 Action = Literal["nudge", "stop", "block"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
+COMMON_DEFECTS = ("duplicate_step", "ghost_context", "dead_step", "long_chain", "tool_call_chain")
 
 
 class Finding(Struct, kw_only=True):

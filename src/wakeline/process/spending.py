@@ -13,11 +13,10 @@ from wakeline.core.skipped import Skipped
 from wakeline.core.wording import compact, counted, first_few
 from wakeline.process.billing import Bill
 from wakeline.process.costing import PricedRun, dollars
-from wakeline.process.scorecard import Tokens
+from wakeline.process.scorecard import COMMON_DEFECTS, Tokens
 
 Period = Literal["day", "week", "month"]
 Grouping = Literal["day", "week", "month", "project", "model", "agent", "run"]
-COMMON_DEFECTS = ("duplicate_step", "ghost_context", "dead_step", "long_chain", "tool_call_chain")
 UNKNOWN = "unknown"
 LIST_PRICES = "Costs are at list prices. A subscriber pays otherwise."
 _QUARTER_HOUR = 900  # every time zone is a whole number of these from UTC

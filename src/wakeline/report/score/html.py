@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
 from wakeline.process.habits.grouping import to_mend_first
-from wakeline.process.scorecard import Scorecard
-from wakeline.process.spending import COMMON_DEFECTS, UNKNOWN, TrendRow
+from wakeline.process.scorecard import COMMON_DEFECTS, Scorecard
+from wakeline.process.spending import UNKNOWN, TrendRow
 from wakeline.process.summary import Scores, overview, rule_totals
 from wakeline.report.cost.html import bars, key_axis
 from wakeline.report.habits import facts as habit_facts

@@ -7,8 +7,7 @@ from itertools import groupby
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import and_more, compact, counted
-from wakeline.process.scorecard import Finding, Scorecard, Tokens
-from wakeline.process.spending import COMMON_DEFECTS
+from wakeline.process.scorecard import COMMON_DEFECTS, Finding, Scorecard, Tokens
 from wakeline.process.summary import Overview, Scores
 from wakeline.process.trajectory import MAIN
 from wakeline.report.numbers import decimal, money, percent

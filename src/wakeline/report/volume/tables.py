@@ -18,6 +18,8 @@ _NONE = "–"
 
 
 class Listing(NamedTuple):
+    """One table of a report, in words that every format shares."""
+
     """A table of the volume report, for any format."""
 
     title: str
