@@ -83,6 +83,14 @@ def test_a_bad_line_is_named_with_its_mend(label_file, line, message):
         evaluate(labels)
 
 
+@pytest.mark.parametrize(("above", "between", "below"), [("[", ",\n", "]"), ("```json", "\n# next\n", "```")])
+def test_brackets_commas_and_comments_around_the_lines_change_nothing(label_file, above, between, below):
+    path = label_file(4)
+    plain = evaluate(path)
+    path.write_text("\n".join([above, between.join(path.read_text().splitlines()), below]))
+    assert evaluate(path) == plain
+
+
 def test_a_split_selects_lines(label_file):
     labels = label_file(2, split="test")
     assert evaluate(labels, splits=["test"]).runs == 2

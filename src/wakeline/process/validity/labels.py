@@ -1,5 +1,6 @@
 """The label file: JSON Lines, one run to a line."""
 
+import re
 from collections.abc import Collection, Iterator
 from os import PathLike
 from pathlib import Path
@@ -15,6 +16,7 @@ from wakeline.process.detectors import detectors
 
 JUDGEMENTS = ("present", "absent", "exempt", "unobservable")
 LABELS_SCHEMA = "wakeline.labels/1"
+_ASIDE = re.compile(r"|\[|\]|(?:#|//|```).*")  # what people put around the lines
 
 
 class Reason(Struct):
@@ -94,9 +96,10 @@ def _records(path: Path) -> Iterator[tuple[int, Any]]:
     except OSError as error:
         raise WakelineError(f"Cannot read {path}: {describe(error)}.") from error
     for number, line in enumerate(text.split("\n"), 1):
+        entry = line.strip().removesuffix(",")
         try:
-            if line.strip():
-                yield number, msgspec.json.decode(line.strip())
+            if not _ASIDE.fullmatch(entry):
+                yield number, msgspec.json.decode(entry)
         except (msgspec.DecodeError, RecursionError) as error:
             raise WakelineError(
                 f"{path}, line {number}: {error}. A label file has one whole JSON object on each line."
