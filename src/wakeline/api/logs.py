@@ -16,7 +16,7 @@ from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
 from wakeline.process.batch.dispatch import Dispatch
 from wakeline.process.batch.journal import journal_for
-from wakeline.process.batch.scorer import Planned, Scorer
+from wakeline.process.batch.scorer import Planned, Scored, Scorer
 from wakeline.process.batch.tally import Tally
 from wakeline.process.calibration import load_calibration
 from wakeline.process.costing import PricedRun, priced
@@ -55,7 +55,15 @@ class Logs(Struct, frozen=True, kw_only=True):
         outcomes, price_list = self._outcome_table(), self._price_list()
         planned = list(self._plan())
         wanted = [job for job in planned if only and isinstance(job, Job) and only.startswith(str(job.path))]
-        tally = Tally(self.dispatch.score(self._scorer(), wanted or planned, progress), outcomes)
+
+        def look_up_prices(scored: Scored) -> None:
+            """A model's first price is slow to find, and the workers need not be idle for that."""
+            for model in scored.models:
+                price_list.prices(model)
+
+        tally = Tally(
+            self.dispatch.score(self._scorer(), wanted or planned, progress, look_up_prices), outcomes
+        )
         runs = [priced(card, price_list) for card in tally.runs()]
         return Collected(runs, tally.skipped(), tally.unmatched_outcomes())
 

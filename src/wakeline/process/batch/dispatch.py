@@ -29,14 +29,23 @@ class Dispatch(Struct, frozen=True, kw_only=True):
     jobs: int | None = 1
     scheduler: str | None = None
 
-    def score(self, scorer: Scorer, planned: Iterable[Planned], progress: Progress) -> list[Scored]:
+    def score(
+        self,
+        scorer: Scorer,
+        planned: Iterable[Planned],
+        progress: Progress,
+        arrived: Callable[[Scored], None],
+    ) -> list[Scored]:
+        """`arrived` sees each fresh result while the workers go on."""
         jobs = list(planned)
         stored = scorer.unchanged(jobs)
         # The largest go first, so that no worker is left alone with one at the end.
         order = sorted((at for at, one in enumerate(stored) if one is None), key=lambda at: -_size(jobs[at]))
         results = self._results(scorer, map(jobs.__getitem__, order), len(jobs) - len(order), progress)
-        fresh = dict(zip(order, results, strict=True))
-        return [one or fresh[at] for at, one in enumerate(stored)]
+        for at, scored in zip(order, results, strict=True):
+            stored[at] = scored
+            arrived(scored)
+        return list(filter(None, stored))
 
     def score_into(
         self, journal: Journal, scorer: Scorer, planned: Iterable[Planned], progress: Progress

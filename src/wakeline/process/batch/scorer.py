@@ -33,6 +33,7 @@ class Scored(msgspec.Struct, array_like=True):
     skipped: list[Skipped]
     identities: list[Identity] = msgspec.field(default_factory=list)
     packed: bytes = b""
+    models: set[str] = msgspec.field(default_factory=set)
 
     def cards(self) -> Iterator[Scorecard]:
         with GzipFile(fileobj=io.BytesIO(self.packed)) as lines:
@@ -101,7 +102,7 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
     def _score(self, job: Job) -> Scored:
         loaded = load(job)
         packer = zlib.compressobj(1, wbits=_GZIP)
-        identities, packed = [], bytearray()
+        identities, packed, models = [], bytearray(), set[str]()
         for run in loaded.runs:
             try:
                 card = msgspec.json.encode(self._card(run))
@@ -114,8 +115,9 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
                 loaded.skipped.append(Skipped(run.path, f"a bug kept it from being scored: {error!r:.200}"))
                 continue
             identities.append(identify(run, named=job.named))
+            models.update(filter(None, [run.model]))
             packed += packer.compress(card + b"\n")
-        return Scored(loaded.skipped, identities, bytes(packed + packer.flush()))
+        return Scored(loaded.skipped, identities, bytes(packed + packer.flush()), models)
 
     def _card(self, run: Trajectory) -> Scorecard:
         card = unpriced_card(Assessment(run, self.settings, self.calibration))
