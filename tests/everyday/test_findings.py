@@ -238,3 +238,8 @@ def test_files_loaded_again_for_a_new_request_are_minor():
 
     assert reloading(lambda run: run) == [False]
     assert reloading(lambda run: run.say("Done.").user("Now add refunds.")) == [True]
+
+
+def test_a_search_sent_twice_in_a_row_is_a_repeat_however_its_answer_is_worded():
+    run = Run().search("Coupon", "Found in a.py, and in b.py").search("Coupon", "Found in b.py, then a.py")
+    assert [finding.calls for finding in run.findings("duplicate_step")] == [[1, 2]]

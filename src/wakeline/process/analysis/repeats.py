@@ -297,7 +297,7 @@ def _looks_into_files(step: Step) -> bool:
 
 def _has_moved(earlier: Step, step: Step) -> bool:
     both_worked = step.judgeable and earlier.judgeable and not (earlier.failed or step.failed)
-    return both_worked and not step.answered_as(earlier)
+    return both_worked and not (step.answered_as(earlier) or resemblance.is_sent_twice(earlier, step))
 
 
 def same_failures(repeats: list[Repeat], step: Step, most: int) -> list[Step]:

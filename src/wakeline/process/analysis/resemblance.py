@@ -26,14 +26,14 @@ def same_question(earlier: Step, step: Step) -> float:
     strength = _PLAIN if _filters(earlier) == _filters(step) else _LIKELY
     if step.answered_as(earlier):
         return strength
-    if _is_sent_twice(earlier, step):
+    if is_sent_twice(earlier, step):
         return _CLEAR
     if step.has_effect or not step.lines or not step.lines <= earlier.lines:
         return 0.0
     return _FAINT if _may_tell_more(earlier, step) else strength
 
 
-def _is_sent_twice(earlier: Step, step: Step) -> bool:
+def is_sent_twice(earlier: Step, step: Step) -> bool:
     """The very same search or edit twice in a row can tell nothing new, however the tool words its answer."""
     is_same = step.number == earlier.number + 1 and step.call.arguments == earlier.call.arguments
     by_a_tool = not any(one.via_shell for one in step.operations)
