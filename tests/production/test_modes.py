@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+import wakeline
 from tests.production.streams import (
     FAULTS,
     WEIGHTS,
@@ -270,3 +271,19 @@ def test_a_cycle_that_shows_in_the_baseline_widens_the_limit():
         return [{"quality": rng.gauss(0.6 + 0.1 * math.sin(2 * math.pi * number / 1000), 0.05)}]
 
     assert raised(scenario) == set()
+
+
+def test_small_cohorts_that_learn_from_a_fault_do_not_explain_it_away():
+    rng, live = random.Random(0), wakeline.Monitor()
+    for number in range(4500):
+        row = {"cohort": rng.choice("abc"), "output": str(number)}
+        if rng.random() < 0.1:
+            failed = rng.random() < (0.4 if number >= 3000 else 0.04)
+            row = {
+                "cohort": row["cohort"],
+                "kind": "tool",
+                "name": "rates",
+                "status": "error" if failed else "ok",
+            }
+        live.add(row)
+    assert [(alarm.rule, alarm.where) for alarm in live.result().alarms] == [("error_rate", "rates")]

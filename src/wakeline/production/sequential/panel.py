@@ -151,10 +151,10 @@ class Panel:
         self._found.clear()
 
     def _feed_cohorts(self, signal: Signal, traces: Sequence[Trace], values: Sequence[float]) -> None:
-        by_cohort, mix = defaultdict(list), signal.mix
+        by_cohort, mix = defaultdict(list), signal.reference.mix if self.state.learning else signal.mix
         for trace, value in zip(traces, values, strict=True):
             by_cohort[trace.cohort].append(value)
-        for cohort, own in () if self.state.learning else by_cohort.items():
+        for cohort, own in by_cohort.items():
             mix[cohort or ""] = mix.get(cohort or "", 0) + len(own)
         self.push(signal, traces, values)
         for cohort, own in by_cohort.items():

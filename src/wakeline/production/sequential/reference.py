@@ -80,6 +80,7 @@ class Reference(Struct, omit_defaults=True):
     categories: dict[int, int] = {}
     draws: int = 0
     swing: float = 0.0
+    mix: dict[str, int] = {}  # the values by cohort, where "" is none
 
     @property
     def size(self) -> int:
