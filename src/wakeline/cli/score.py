@@ -98,13 +98,18 @@ def command(
     if outputs.formats.isdisjoint(_STREAMED):
         with progress_bar("Scoring") as progress:
             result = scores_of(logs, progress, by=by, timezone=timezone, run=run)
-        view = "trend" if by else "all" if all else "runs" if logs.paths else "screen"
-        _report(result, outputs, view, gate)
+        _report(result, outputs, _view(logs, by=by, all=all), gate)
     elif run or by:
         raise WakelineError("--run and --by do not go with JSON Lines or Parquet. Use --format json.")
     else:
         _stream(logs, outputs, gate)
     exit_on_failed_gates(gate.failures, gate.unjudged())
+
+
+def _view(logs: "Logs", *, by: str | None, all: bool) -> str:
+    if by:
+        return "trend"
+    return "all" if all else "runs" if logs.paths else "screen"
 
 
 def _is_piped() -> bool:

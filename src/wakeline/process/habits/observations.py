@@ -173,25 +173,22 @@ def _floods(history: History) -> Iterator[_Case]:
 
 
 def _reading(history: History, folder: str | None) -> Iterator[_Case]:
-    for step in history.steps:
-        if (
-            step.kinds == {Kind.READ}
-            and len(set(step.viewed)) == 1
-            and step.call.result_size > _LARGE_READ * CHARACTERS_PER_TOKEN
-        ):
-            *folders, name = step.viewed[0].removeprefix(f"{folder}/").split("/")
-            # Guides that are named in capitals, as skills are, count together wherever they lie.
-            is_guide = name.endswith(".md") and name.removesuffix(".md").isupper()
-            subject = name if is_guide else "/".join([*folders[-1:], name])
-            is_whole = name.endswith(".md") or not any(one.lines for one in step.operations)
-            if is_whole and is_plain_name(subject):
-                yield _Case(
-                    "repeated_reading",
-                    subject,
-                    subject,
-                    [step],
-                    remedy=Remedy("guide" if name.endswith(".md") else "source"),
-                )
+    for step in filter(_is_large_read, history.steps):
+        *folders, name = step.viewed[0].removeprefix(f"{folder}/").split("/")
+        is_prose = name.endswith(".md")
+        # Guides that are named in capitals, as skills are, count together wherever they lie.
+        subject = name if is_prose and name.removesuffix(".md").isupper() else "/".join([*folders[-1:], name])
+        if is_plain_name(subject):
+            remedy = Remedy("guide" if is_prose else "source")
+            yield _Case("repeated_reading", subject, subject, [step], remedy=remedy)
+
+
+def _is_large_read(step: Step) -> bool:
+    """Of one guide, or of one whole source file: to read a range of that is the mend."""
+    if step.kinds != {Kind.READ} or len(set(step.viewed)) != 1:
+        return False
+    is_whole = step.viewed[0].endswith(".md") or not any(one.lines for one in step.operations)
+    return is_whole and step.call.result_size > _LARGE_READ * CHARACTERS_PER_TOKEN
 
 
 def _polling(history: History) -> Iterator[_Case]:
@@ -202,12 +199,7 @@ def _polling(history: History) -> Iterator[_Case]:
 
 def _refusals(history: History) -> Iterator[_Case]:
     """To turn down an edit or a plan is to steer the work, and no habit."""
-    stopped, last = set(), 0
-    for event in history.agent.events:
-        if isinstance(event, Interrupt):
-            stopped.add(last)
-        elif isinstance(event, Call | Turn):
-            last = event.number if isinstance(event, Call) and event.status is not Status.OK else 0
+    stopped = set(_interrupted(history))
     for step in history.steps:
         is_refused = step.call.status is Status.DENIED or step.number in stopped
         source = (
@@ -216,6 +208,15 @@ def _refusals(history: History) -> Iterator[_Case]:
         if source and (shape := tool_shape(step, source)):
             how = "allow" if "sandbox" in step.call.result[:300] else "ask"
             yield _Case("refused_call", shape, shape, [step], True, remedy=Remedy(how))
+
+
+def _interrupted(history: History) -> Iterator[int]:
+    last = 0
+    for event in history.agent.events:
+        if isinstance(event, Interrupt):
+            yield last
+        elif isinstance(event, Call | Turn):
+            last = event.number if isinstance(event, Call) and event.status is not Status.OK else 0
 
 
 def _rebuilds(bills: Bills, agent: str) -> Iterator[Observation]:
@@ -227,11 +228,16 @@ def _rebuilds(bills: Bills, agent: str) -> Iterator[Observation]:
         if (tokens := _rewritten(before, bill, is_late)) and not bills.compacted_before(agent, at):
             waste.rewritten.append((at, tokens))
             calls.append(bills.call_before(agent, at))
-            is_brief = pause < _HOUR and bill.usage.cache_write > bill.usage.cache_write_1h
-            causes["prefix_changed" if not is_late else "pause" if is_brief else "break"] += 1
+            causes[_why_lost(bill, pause)] += 1
     if calls:
         total, remedy = sum(tokens for _, tokens in waste.rewritten), Remedy(causes.most_common(1)[0][0])
         yield Observation("cache_rebuild", "", "", agent, calls, total, waste, remedy=remedy)
+
+
+def _why_lost(bill: Bill, pause: float) -> str:
+    if pause < _CACHE_SECONDS:
+        return "prefix_changed"
+    return "pause" if pause < _HOUR and bill.usage.cache_write > bill.usage.cache_write_1h else "break"
 
 
 def _rewritten(before: Bill, bill: Bill, is_late: bool) -> int:

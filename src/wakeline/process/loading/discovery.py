@@ -46,10 +46,15 @@ def logs_in(home: Home) -> Iterator[Entry]:
     for root in map(Path, filter(os.path.exists, home.roots())):
         with suppress(OSError):
             for match in sorted(root.glob(home.inside)) if home.inside else [root]:
-                found = walk(match) if match.is_dir() else [Entry(match)]
-                for entry in (entry for entry in found if isinstance(entry, Entry)):
-                    if entry.path == match or entry.folder_reader or home.named in entry.path.name:
-                        yield entry
+                yield from _logs_at(match, home.named)
+
+
+def _logs_at(place: Path, named: str) -> Iterator[Entry]:
+    for entry in walk(place) if place.is_dir() else [Entry(place)]:
+        if isinstance(entry, Entry) and (
+            entry.path == place or entry.folder_reader or named in entry.path.name
+        ):
+            yield entry
 
 
 def _in_projects(folders: Iterable[str | os.PathLike[str] | None]) -> Iterator[Entry]:

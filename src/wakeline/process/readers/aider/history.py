@@ -177,14 +177,16 @@ class _Chat:
         call.cut_by_log = True
 
     def _edit(self, path: str, result: str, status: Status) -> None:
-        listed = "\n".join(_listings(self._reply, path))
+        listed = "\n".join(
+            line for name, line in _listings(self._reply, path) if path and f"/{path}".endswith(f"/{name}")
+        )
         is_diff = "<<<<<<< SEARCH" in listed or listed.startswith(("--- ", "@@"))
         call = self._main.call("edit", {"path": path, "diff" if is_diff or not listed else "content": listed})
         self._main.answer(call, result, status)
 
 
-def _listings(reply: list[str], path: str) -> Iterator[str]:
-    """The lines of the fenced blocks that stand under a file's name, or open with it."""
+def _listings(reply: list[str], path: str) -> Iterator[tuple[str, str]]:
+    """The lines of the fenced blocks, each with the name above its block, or `path` if that opens it."""
     fence, name, in_edit = "", "", False
     for before, line in zip(["", *reply], reply, strict=False):
         if line.startswith("```") and not fence:
@@ -195,4 +197,4 @@ def _listings(reply: list[str], path: str) -> Iterator[str]:
             name = path
         elif fence:
             in_edit = line.startswith("<<<<<<< ") or (in_edit and not line.startswith(">>>>>>> "))
-            yield from [line] if path and f"/{path}".endswith(f"/{name}") else ()
+            yield name, line

@@ -155,18 +155,15 @@ class _Task:
     def _answer(self, answers: list[Answer], time: float | None) -> None:
         """Make the latest reply's calls. Of those in its text, only the first runs unanswered."""
         by_id = {answer.id: answer for answer in answers}
+        asked = self._main.last_turn.time if self._main.last_turn else None
         unnamed = iter([answer for answer in answers if not answer.id])
         for position, request in enumerate(self._requests):
             answer = (by_id.get(request.id) if request.id else None) or next(unnamed, None)
             if _NEVER_RAN.match(answer.text) if answer else position and not request.id:
                 continue
-            call = self._main.call(
-                *unwrapped(request), self._main.last_turn.time if self._main.last_turn else None
-            )
+            call = self._main.call(*unwrapped(request), asked)
             if answer is not None:
-                text = (
-                    answer.text[heading.end() :] if (heading := _RESULT.match(answer.text)) else answer.text
-                )
+                text = _without_heading(answer.text)
                 settle(self._main, call, result_of(text, failed=bool(answer.failed)), time)
         self._requests = []
 
@@ -224,3 +221,7 @@ def _by_time(requests: list[Record], turns: list[Turn]) -> dict[int, Turn]:
 
 def _users_words(text: str, tags: tuple[str, ...]) -> str:
     return next(filter(None, (between(text, f"<{tag}>", f"</{tag}>") for tag in tags)), "").strip()
+
+
+def _without_heading(result: str) -> str:
+    return result[heading.end() :] if (heading := _RESULT.match(result)) else result
