@@ -70,7 +70,7 @@ def _per_call(folder):
 
 
 def _at_the_end(package):
-    folder, seconds = repository(package), []
+    folder, seconds, cpu = repository(package), [], []
     for variant in range(5):
         edit(package, folder, 2 * variant)
         session = _TimedSession(folder)
@@ -78,9 +78,12 @@ def _at_the_end(package):
             session.edit(f"django/{name}", "", "")
         edit(package, folder, 2 * variant + 1)
         time.sleep(_SETTLING_SECONDS / (1 + 5 * variant))  # the model's time, in which the cache is filled
+        (service,) = services()
+        before = sum(service.cpu_times()[:2])
         session.end()
+        cpu.append(sum(service.cpu_times()[:2]) - before)
         seconds.append(session.seconds[-1])
-    figure = f"{median(seconds):.2f} s (the first {seconds[0]:.2f} s)"
+    figure = f"{median(seconds):.2f} s ({median(cpu):.2f} s CPU; the first {seconds[0]:.2f} s)"
     report("the check at the end, ten files of Django", figure, "under 1 s")
 
 

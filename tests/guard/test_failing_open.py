@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import socket
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ import pytest
 
 from tests.guard.conftest import services
 from tests.guard.sessions import fire, hook_command
-from wakeline.guard import hook
+from wakeline.guard import hook, service
 from wakeline.guard.state import clean_up, journal
 
 SKIP_HOOKS = "git commit --no-verify -m x"
@@ -25,8 +26,8 @@ def errors(cli):
 
 
 def kill_service():
-    (service,) = services()
-    service.kill()
+    (process,) = services()
+    process.kill()
     wait_for_its_end()
 
 
@@ -140,6 +141,14 @@ def test_the_process_ends_once_its_socket_is_gone(start):
     assert services()
     Path(hook.state_folder(), hook.socket_name()).unlink()
     wait_for_its_end()
+
+
+def test_an_idle_process_ends_and_takes_its_socket_along(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(service, "_IDLE_SECONDS", 0)
+    listener = socket.create_server("own.socket", family=socket.AF_UNIX)
+    service.Service().run(listener, "own.socket")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_installed_for_the_user_and_the_project_it_counts_each_call_once(start, project, cli):

@@ -20,6 +20,7 @@ from wakeline.guard.protocols import PROTOCOLS
 from wakeline.process.readers.base.profile import Home
 
 _TIMEOUT_SECONDS = 15
+_HOOK = b"wakeline/guard/hook.py"
 _OURS = re.compile(r"""wakeline/guard/hook\.py['"]? """)
 _PLUGIN_COMMAND = re.compile(r"^const COMMAND = (.*);$", re.MULTILINE)
 _PLUGIN_MARK = "// Wakeline's guard."
@@ -74,7 +75,7 @@ class Installation:
 
     @property
     def mentions_guard(self) -> bool:
-        return self.path.is_file() and b"wakeline/guard/hook.py" in self.path.read_bytes()
+        return os.access(self.path, os.R_OK) and self.path.is_file() and _HOOK in self.path.read_bytes()
 
     def installed_command(self) -> list[str] | None:
         """The words of the command that the settings run, if the guard is in them."""

@@ -9,7 +9,7 @@ _LONGEST = 8000  # characters
 
 
 def signed(text: str, rule: str) -> str:
-    """One line, which ends in the name that `wakeline explain` and the settings know the rule by."""
+    """One line, which ends in the name that the settings know the rule by."""
     return f"{OPENING}{' '.join(text.split())} [{rule}]"
 
 
