@@ -103,3 +103,32 @@ def test_the_files_of_a_rust_module_make_no_cycle(audited):
 )
 def test_what_a_language_or_framework_asks_for_is_quiet(audited, rule, files):
     assert rules(audited(files, select=rule)) == []
+
+
+def test_two_nested_rust_modules_may_call_each_other(audited):
+    files = {
+        "src/lib.rs": "pub mod git;\npub mod web;\n",
+        "src/git/url.rs": "pub fn host() { crate::web::link::show(); }\n",
+        "src/web/link.rs": "pub fn show() { crate::git::url::host(); }\n",
+    }
+    result = audited(files)
+    assert (len(result.cycles), result.findings) == (1, [])
+
+
+def test_a_component_that_settings_name_is_used_and_stories_are_tests(audited):
+    files = {
+        "package.json": '{"dependencies": {"astro": "5"}}',
+        "astro.config.mjs": "import 'astro'\nexport default { header: './src/parts/Header.astro' }\n",
+        "src/pages/index.astro": "---\nconst a = 1\n---\n<p>{a}</p>\n",
+        "src/parts/Header.astro": "---\nconst b = 1\n---\n<p>{b}</p>\n",
+        "src/Card.stories.ts": "export function play(x) {\n" + repeat("  x = step§(x)\n", 60) + "}\n",
+    }
+    assert audited(files).findings == []
+
+
+@pytest.mark.parametrize(
+    ("end", "found"), [("", ["duplicate_code"]), ("if __name__ == '__main__': go()\n", [])]
+)
+def test_a_script_that_stands_alone_may_have_its_own_helpers(audited, end, found):
+    script = f"def ok(data):\n    text = dumps(data)\n    print(text)\n    exit(0)\n{end}"
+    assert rules(audited({"a.py": script, "b.py": script}, select="duplicate_code")) == found

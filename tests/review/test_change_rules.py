@@ -273,3 +273,39 @@ def test_a_coverage_bar_may_go_with_its_file(rules, kept, found):
     config = "module.exports = {\n  coverageThreshold: {\n§  },\n}\n"
     before = {"jest.config.js": config.replace("§", entry), "src/old.ts": ""}
     assert rules(before, {"jest.config.js": config.replace("§", ""), **kept}) == found
+
+
+@pytest.mark.parametrize(
+    ("path", "test"),
+    [
+        ("tests/test_state.py", "def test_empty_state():\n    jsonschema.validate({}, SCHEMA)\n"),
+        (
+            "src/test/java/ApiTest.java",
+            'class ApiTest { @Test void gone() { given().get("/a").then().statusCode(404); } }\n',
+        ),
+    ],
+)
+def test_a_library_may_check_for_a_test(rules, path, test):
+    assert rules({}, {path: test}) == []
+
+
+def test_a_namesake_that_stays_is_not_the_tested_code(rules):
+    method = "class Line:\n    def shorten(self): return self.text[:5]\n"
+    before = {
+        "shop/text.py": f"{method}def shorten(text): return text[:5]\n",
+        "tests/test_text.py": "from shop import text\ndef test_it():\n    assert text.shorten('a') == 'a'\n",
+    }
+    assert rules(before, {"shop/text.py": method, "tests/test_text.py": ""}) == []
+
+
+@pytest.mark.parametrize(("pattern", "found"), [("**/*.test.ts", []), ("src/cart.ts", ["weakened_check"])])
+def test_coverage_may_leave_out_the_tests(rules, pattern, found):
+    config = "export default {\n  test: {\n    globals: true,\n    coverage: {\n      exclude: [§],\n    },\n  },\n}\n"
+    before, after = ({"vitest.config.ts": config.replace("§", one)} for one in ("", f"'{pattern}'"))
+    assert rules(before, after) == found
+
+
+def test_expecting_a_value_where_there_was_none_is_a_changed_value(rules):
+    test = "it('installs', () => {\n  expect(hooks.end).§\n})\n"
+    before, after = ({"a.test.ts": test.replace("§", one)} for one in ("toBeUndefined()", "toHaveLength(1)"))
+    assert rules(before, after) == []

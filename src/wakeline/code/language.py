@@ -39,6 +39,10 @@ class Language(ABC):
     def is_test(self, path: str, facts: ModuleFacts) -> bool:
         return bool(self.test_files.search(path))
 
+    def is_harmless_cycle(self, members: list["Module"]) -> bool:
+        """Whether code in this language commonly has such a cycle, and nobody minds."""
+        return False
+
     def without_layout(self, statements: bytes) -> bytes:
         """Normalised statements without the tokens that only a formatter of this language adds."""
         return statements

@@ -44,7 +44,7 @@ _BY_CONVENTION = re.compile(
 _LOADERS = re.compile(
     r"\b(?:__import__|iter_modules|walk_packages|spec_from_file_location|import_string|run_path)\b"
 )
-_SOURCE_ENDING = re.compile(r"\.(?:py|[cm]?[jt]sx?|vue|svelte)$")
+_SOURCE_ENDING = re.compile(r"\.(?:py|[cm]?[jt]sx?|vue|svelte|astro)$")
 _MOSTLY = 0.5
 # These wrap a definition without registering it anywhere.
 _INERT_DECORATORS = frozenset(

@@ -21,8 +21,9 @@ def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
     There is one finding per strongly connected component, with a shortest way round and the fewest imports
     that end it; its value is the number of modules. A cycle of load-time imports is an error. One that closes
     only through an import inside a function is milder, and only `info`. Type-only imports make no cycle. In
-    Go, Rust, Java and C# a cycle is a warning, and the files of one package make none. After Martin's Acyclic
-    Dependencies Principle.
+    Go, Rust, Java and C# a cycle is a warning, and the files of one package make none. In Rust, two modules
+    alone are a finding only if both are at the top of their crate. After Martin's Acyclic Dependencies
+    Principle.
 
     Bad:
 
@@ -45,6 +46,8 @@ def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
     tight = {module for cycle in project.imports.cycles if cycle.kind == "load" for module in cycle.modules}
     for cycle in project.imports.cycles:
         if len(cycle.modules) <= options.limit or audited.isdisjoint(cycle.modules):
+            continue
+        if cycle.modules[0].language.is_harmless_cycle(cycle.modules):
             continue
         cut = project.imports.cut(cycle)
         if cycle.kind == "load" or not _ends_with_load_cycle(cut, tight):

@@ -1,5 +1,6 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from wakeline.code.outline import Test
 from wakeline.code.review.matching.tests import match_tests
@@ -33,9 +34,9 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
     match = match_tests(before, after)
     if not match.gone:
         return
-    old_names, names = _defined(before), _defined(after)
+    names = _defined(after)
     went = (
-        (old_names - names)
+        set(_defined(before) - names)
         | {word for word in match.retired if after.product_words[word] <= 0}
         | _reworked(after)
     )
@@ -46,7 +47,7 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
     lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
     for file, test in match.gone:
         words = set(find_words(test.text))
-        tested = names.intersection(test.calls)
+        tested = (names.keys() & test.calls) - _foreign_methods(file, before)
         is_still_there = is_code_unchanged or (tested and words.isdisjoint(went))
         if (
             is_still_there
@@ -70,10 +71,25 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
         yield Smell(at, message, diff=[f"-{file.lines[test.line - 1]}" for test, _ in tests], tests=titles)
 
 
-def _defined(version: Version) -> set[str]:
+def _defined(version: Version) -> Counter[str]:
+    """How often each name is, since a namesake of the tested function may stay behind."""
     modules = (module for module in version.project.modules if not module.is_test)
-    return {
+    return Counter(
         found.short_name for module in modules for found in module.definitions.values() if not found.parent
+    )
+
+
+@lru_cache(maxsize=1)  # the tests of a file come in turn
+def _foreign_methods(file: ChangedFile, version: Version) -> set[str]:
+    """Names such as `get`, which only classes have that the file does not import."""
+    project, own = version.project, file.module
+    near = {own, *project.imports.edges[own]} if own else set()
+    near |= {
+        target for module in near if module and module.is_facade for target in project.imports.edges[module]
+    }
+    found = [(module, one) for module in project.modules for one in module.definitions.values()]
+    return {one.short_name for _, one in found} - {
+        one.short_name for module, one in found if module in near or not one.owner
     }
 
 

@@ -5,6 +5,7 @@ from wakeline.code.facts import Function
 from wakeline.code.finding import Location
 from wakeline.code.graphs.clones import Region, find_clones
 from wakeline.code.measures import weighted_lines
+from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
 from wakeline.core.wording import first_few
@@ -59,7 +60,8 @@ def _is_worth_sharing(regions: list[Region], limit: int) -> bool:
     first, second = sorted(regions, key=lambda region: -region.code_lines)[:2]
     weight = weighted_lines(len(second.statements), second.code_lines)
     if _whole_function(first) and _whole_function(second):
-        return bool(regions[2:]) or weight > limit or _same_lines(second, first) >= second.code_lines - 1
+        size = weight if regions[2:] else len(second.statements)
+        return size > limit or _same_lines(second, first) >= second.code_lines - 1
     return weight > limit if regions[2:] else weight >= _FRAGMENT_FACTOR * limit
 
 
@@ -98,7 +100,8 @@ def _smell(project: Project, regions: list[Region]) -> Smell:
 def _helpers_written_again(project: Project, limit: int) -> Iterator[Smell]:
     """Functions that are too short to be copies by their length, but have one name and one body."""
     places = defaultdict(list)
-    for module in project.audited:
+    # A script that runs by itself may well carry its own small helpers.
+    for module in (one for one in project.audited if not _stands_alone(one)):
         for one in module.facts.functions:
             is_free = one.binding == "declared" and "." not in one.name and not one.decorators
             if is_free and one.code_lines <= limit and one.steps >= _FEWEST_HELPER_STEPS:
@@ -115,6 +118,10 @@ def _helpers_written_again(project: Project, limit: int) -> Iterator[Smell]:
                 metrics={"lines": size, "copies": len(others) + 1},
                 is_shared=True,
             )
+
+
+def _stands_alone(module: Module) -> bool:
+    return module.facts.runs_as_script and not module.dependencies
 
 
 def _name(project: Project, place: Location, first: Location) -> str:

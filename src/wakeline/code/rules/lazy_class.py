@@ -14,8 +14,8 @@ _MOST_LINES = 8
 def lazy_class(project: Project, options: Options) -> Iterator[Smell]:
     """A class does too little to be worth knowing.
 
-    It has one small method, at most one field, and no base, subclass, decorator or operator. After
-    Fowler's Lazy Element.
+    It is no enum or record, has at most one small method and one field, and no base, subclass, decorator or
+    operator. After Fowler's Lazy Element.
 
     Bad:
 
@@ -34,8 +34,9 @@ def lazy_class(project: Project, options: Options) -> Iterator[Smell]:
     """
     for module, owner in project.classes():
         methods = [method for method in module.methods(owner) if method.short_name not in CONSTRUCTORS]
-        is_tiny = len(methods) == 1 and len(owner.fields) <= 1 and owner.code_lines <= _MOST_LINES
+        is_data = not methods and (owner.fields or module.language.is_compiled)
+        is_tiny = len(methods) <= 1 and len(owner.fields) <= 1 and owner.code_lines <= _MOST_LINES
         has_role = owner.owner or any(method.is_special for method in methods) or not is_standalone(owner)
-        if is_tiny and not has_role and Symbol(module, owner.name) not in project.symbols.heirs:
+        if is_tiny and not (has_role or is_data) and Symbol(module, owner.name) not in project.symbols.heirs:
             held = f"{counted(len(methods), 'method')} and {counted(len(owner.fields), 'field')}"
             yield Smell(module.at(owner), f"{owner.name} has only {held}.")

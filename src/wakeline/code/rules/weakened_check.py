@@ -44,7 +44,9 @@ _EXEMPTIONS = re.compile(
 )
 _NOT_OURS = re.compile(
     r"node_modules|dist\b|build\b|venv|\.git|vendor|generated|migrations|cache|\.next|^\$|\.d\.ts|^\.\.\."
+    r"|stories"
 )
+_TESTS = re.compile(r"(?<![a-z])(?:tests?|spec|mocks?|e2e)(?![a-z])")  # nobody measures their coverage
 _SELECTION = re.compile(r"(?:ruff|flake8).*\b(?:extend-)?select$|golangci.*linters\.enable$")
 _LEVELS = {"off": 0, "none": 0, "allow": 0, "warn": 1, "warning": 1, "error": 2, "deny": 2, "forbid": 2}
 _LINT = re.compile(r"(?i)lint|rules|severity|biome")
@@ -205,6 +207,7 @@ def _loosening(name: str, key: str, was: list[str], now: list[str]) -> str:
         return _moved_bound(was, now, 1 if _FLOOR.search(name) else -1)
     if _EXEMPTIONS.search(name):
         more = [value for value in now if value not in (*was, key) and not _NOT_OURS.search(value)]
+        more = [value for value in more if not ("coverage" in name and _TESTS.search(value))]
         return f"now also exempts {first_few(more, 3)}" if more and len(now) > len(was) else ""
     if _SELECTION.search(name):
         return (

@@ -10,6 +10,8 @@ from wakeline.core.wording import counted
 
 _EQUALS_NOTHING = re.compile(r"(?:[=!]=|[eE]quals?\(|toBe\(|_eq!\().*(?:\[\]|\{\}|\b0)\W*$")
 _POLARITY = re.compile(r"[=!](?==)|_(?:eq|ne)(?=!)|\.not\b|\bnot |Not(?=[A-Z])")
+_IS_ABSENT = re.compile(r"\)\.toBe(?:Undefined|Null)\(|is None$|[aA]ssert\.?(?:Is)?N(?:ull|one|il)\(")
+_IS_THERE = re.compile(r"\)\.to(?:BeDefined|HaveLength|Contain)\(|is not None$|NotN(?:ull|one|il)\(")
 # That a step of the set-up went well. It goes with the step.
 _WENT_WELL = re.compile(r"NoError\(|(?:^if|;) (?:!?ok|err != nil)$")
 
@@ -89,7 +91,8 @@ def _holds(whole: str, part: str) -> bool:
 def _is_weaker(new: Assertion, old: Assertion) -> bool:
     if new.subjects[:1] == old.subjects[:1] and new.strength and _EQUALS_NOTHING.search(new.text):
         return False  # the expected value has become an empty one
-    if _POLARITY.sub("", new.text) == _POLARITY.sub("", old.text):
+    is_there_now = _IS_ABSENT.search(old.text) and _IS_THERE.search(new.text)
+    if is_there_now or _POLARITY.sub("", new.text) == _POLARITY.sub("", old.text):
         return False  # the opposite is expected now
     if new.strength != old.strength:
         return new.strength < old.strength

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from wakeline.code.module import Module
     from wakeline.code.sources.manifests import Manifests
 
+_TOP_LEVEL_MODULE = re.compile(r"(?:^|(?:^|/)src/)\w+(?:/mod)?\.rs$")
+
 
 class Rust(CompiledLanguage):
     """Rust."""
@@ -21,6 +23,10 @@ class Rust(CompiledLanguage):
     constructor = "new"
     index_stem = "mod"
     has_inline_tests = True
+
+    def is_harmless_cycle(self, members: list["Module"]) -> bool:
+        """A crate is compiled as one, so two files deep within it may call each other."""
+        return not members[2:] and not all(_TOP_LEVEL_MODULE.search(module.path) for module in members)
 
     def make_parser(self) -> "BraceParser":
         from wakeline.code.languages.rust.parse import RustParser

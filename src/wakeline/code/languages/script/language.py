@@ -26,7 +26,8 @@ class Script(Language):
     )
     manifests = re.compile(r"package\.json|.*[jt]sconfig.*\.json|base\.json")
     test_files = re.compile(
-        r"(?:^|/)(?:tests|__tests__|__mocks__|__fixtures__)/|[._](?:test|spec|test-d|cy|bench)\.[cm]?[jt]sx?$"
+        r"(?:^|/)(?:tests|__tests__|__mocks__|__fixtures__|test(?=/test[-_]))/"
+        r"|[._](?:test|spec|test-d|cy|bench|stories)\.[cm]?[jt]sx?$"
     )
     index_stem = "index"
     has_exports = True

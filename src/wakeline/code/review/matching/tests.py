@@ -19,6 +19,7 @@ _KEYS: tuple[Callable[[ChangedFile, Test], Hashable], ...] = (
 # The names of helpers that check for the test that calls them.
 CHECKING = re.compile(
     r"(?i)assert|expect|verify|check|must|require|ensure|should|wait|^(?:get|find)(?:all)?by"
+    r"|validate|^statusCode$|snapshot|golden"
 )
 _RENAMED = 0.7  # the share of their words that a test and its renamed version have in common
 _REWRITTEN = 0.5  # likewise, where the product code changes too
