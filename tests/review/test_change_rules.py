@@ -300,7 +300,7 @@ def test_a_namesake_that_stays_is_not_the_tested_code(rules):
 
 @pytest.mark.parametrize(("pattern", "found"), [("**/*.test.ts", []), ("src/cart.ts", ["weakened_check"])])
 def test_coverage_may_leave_out_the_tests(rules, pattern, found):
-    config = "export default {\n  test: {\n    globals: true,\n    coverage: {\n      exclude: [§],\n    },\n  },\n}\n"
+    config = "export default {\n  globals: true,\n  coverage: {\n    exclude: [§],\n  },\n}\n"
     before, after = ({"vitest.config.ts": config.replace("§", one)} for one in ("", f"'{pattern}'"))
     assert rules(before, after) == found
 
