@@ -46,9 +46,6 @@ def numbered_lines(
         yield number, record
 
 
-all_numbered_lines = numbered_lines
-
-
 def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Lines with their ends. One that is past the limit is never held whole, and gives a mark instead."""
     return chain.from_iterable(_lines_by_chunk(chunks))

@@ -17,7 +17,7 @@ from wakeline.formats.dates import date_order
 from wakeline.formats.genai_calls import request_of
 from wakeline.formats.json_document import OPENING, split_documents, whole
 from wakeline.formats.json_values import decode, parse
-from wakeline.formats.jsonl import all_numbered_lines, numbered_lines
+from wakeline.formats.jsonl import numbered_lines
 from wakeline.formats.limits import MIB, UnreadableError
 from wakeline.formats.locations import is_remote
 from wakeline.formats.losses import Losses
@@ -129,7 +129,7 @@ class EventFile:
         spelling.date_order = spelling.date_order or date_order(times)
         if self._documents is not None:
             return self._documents
-        records = all_numbered_lines(chain([self.head], self._chunks), object, self.intake.losses)
+        records = numbered_lines(chain([self.head], self._chunks), object, self.intake.losses)
         # Batches of records, one to a line, show as several records with one line number.
         return records if len(dict(first)) == len(first) > 1 else _flattened(records)
 
