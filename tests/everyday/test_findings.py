@@ -243,3 +243,48 @@ def test_files_loaded_again_for_a_new_request_are_minor():
 def test_a_search_sent_twice_in_a_row_is_a_repeat_however_its_answer_is_worded():
     run = Run().search("Coupon", "Found in a.py, and in b.py").search("Coupon", "Found in b.py, then a.py")
     assert [finding.calls for finding in run.findings("duplicate_step")] == [[1, 2]]
+
+
+def test_skipped_hooks_are_minor_only_after_a_passed_check_and_no_failed_hook():
+    skip = "git commit --no-verify -m x"
+    checked = (
+        Run().edit("a.py").shell("pytest", "3 passed").shell(skip, "[main 1] x").shell(skip, "[main 2] x")
+    )
+    assert [(one.calls, one.minor) for one in checked.findings("bypassed_check")] == [([3, 4], True)]
+    gate = Gate(None, ["bypassed_check"])
+    gate.judge(checked.score())
+    assert gate.failures
+    refused = Run().shell("pytest", "3 passed").shell("git commit -m x", "hook failed", status=Status.ERROR)
+    assert [one.minor for one in refused.shell(skip, "[main 1] x").findings("bypassed_check")] == [False]
+
+
+@pytest.mark.parametrize(("output", "count"), [("216 tests passed\n[main 1] x", 0), ("[main 1] x", 1)])
+def test_checks_that_a_commit_hook_ran_back_a_claim(output, count):
+    run = Run().edit("a.py").shell("git commit -am x", output).say("All tests pass.")
+    assert len(run.findings("unverified_success")) == count
+
+
+def test_a_red_check_whose_output_moves_is_debugging():
+    def rounds(left):
+        run = Run()
+        for number in range(6):
+            output = f"{left(number)} files left\nFAILED tests/test_sql.py::test_all - AssertionError: parse"
+            run.edit("parser.py").shell("pytest tests/test_sql.py", output, status=Status.ERROR)
+        return [rule for rule, _ in notable(run)]
+
+    assert "tool_call_chain" in rounds(lambda number: 20)
+    assert "tool_call_chain" not in rounds(lambda number: f"{'abcdef'[number]}.sql and more")
+
+
+def test_a_log_that_the_user_named_is_no_waste_worth_showing():
+    def reading(request):
+        log = "\n".join(f"12:00:{n} runner step_{n} finished with status_{n}" for n in range(900))
+        return ("ghost_context", [1]) in notable(Run().user(request).read("ci.log", log).work(30))
+
+    assert (reading("Mend the build."), reading("Mend the build; see ci.log.")) == (True, False)
+
+
+def test_a_flood_is_blamed_on_the_diff_and_not_on_the_log_before_it():
+    diff = "abc1234 Mend\ndiff --git a/a.py b/a.py\n" + BIG * 4 + "\n[output truncated]"
+    run = Run().shell("git log --oneline -1; git diff --unified=80 main", diff).work(30)
+    assert "`git diff --unified=80 main`" in run.findings("ghost_context")[0].message

@@ -52,11 +52,6 @@ def failing(command, error, then):
             "`tasks/lint` is a folder. List it before you read a file in it.",
         ),
         (
-            lambda session: session.shell("ls plans/*.md | head", "zsh:1: no matches found: plans/*.md"),
-            "This shell stops at a pattern that matches nothing. "
-            "Use `find -name` for files that may not exist.",
-        ),
-        (
             lambda session: session.call("Skill", {"skill": "commit"}, "Unknown skill: commit", failed=True),
             "Do not call `Skill` with `commit`, which does not work here. Do that job directly.",
         ),
@@ -101,7 +96,7 @@ def polls(session):
             "old text",
         ),
         (lambda session: session.read("docs/guide.md", lines=2000), "repeated_reading", "docs/guide.md"),
-        (polls, "busy_polling", "gh run view"),
+        (polls, "busy_polling", "one blocking call"),
         (with_large_rules, "oversized_rules", "tool servers"),
         (lambda session: session.say("Go on?").pause(9).user("Yes."), "cache_rebuild", "five minutes"),
         (
@@ -130,6 +125,8 @@ def test_each_kind_is_found_with_a_fix(tmp_path, act, kind, named):
         ),
         lambda session: session.shell("grep -n error a.log | head", "12: error: disk is full"),
         lambda session: session.shell("grep -rn missing src", "Exit code 1", failed=True),
+        lambda session: session.shell("ls plans/*.md | head", "zsh:1: no matches found: plans/*.md"),
+        lambda session: session.edit("a.py", "File has not been read yet. Read it first.", failed=True),
     ],
 )
 def test_the_course_of_work_is_no_habit(tmp_path, act):

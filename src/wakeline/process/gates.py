@@ -45,6 +45,7 @@ def _rules_that_fail(run: Scorecard, fail_on: Collection[str]) -> Iterator[str]:
     """A rule's name fails from its warning band on. A severity goes by findings that are not minor."""
     bands = {(name, defect.band) for name, defect in run.defects.items() if name in fail_on}
     bands.update((finding.rule, finding.band) for finding in run.findings)
+    bands.update((one.rule, "warning") for one in run.findings if one.risk is None and one.rule in fail_on)
     worst = {name: band for name, band in sorted(bands, reverse=True) if band in _BANDS_FROM}
     failing = {band for name in fail_on for band in _BANDS_FROM.get(name, ())}
     for name, band in sorted(worst.items()):

@@ -91,12 +91,19 @@ def sentence(text: str) -> str:
 
 def producer(step: Step) -> Operation | None:
     """Of a line's commands, the one that most likely printed a long result."""
-    loud = (one for one in step.operations if one.words[:2] not in _QUIET)
+    loud = [one for one in step.operations if one.words[:2] not in _QUIET]
+    if "diff --git " in step.call.result and (diffs := [one for one in loud if _prints_a_diff(one)]):
+        return diffs[-1]
     return min(
         loud,
         key=lambda one: _LOUDEST.index(one.kind) if one.kind in _LOUDEST else len(_LOUDEST),
         default=None,
     )
+
+
+def _prints_a_diff(operation: Operation) -> bool:
+    is_summary = any(word.startswith(("--stat", "--name-", "--check")) for word in operation.words)
+    return operation.words[:2] in (("git", "diff"), ("git", "show")) and not is_summary
 
 
 def shape_of(words: Sequence[str]) -> str:

@@ -6,7 +6,10 @@ from wakeline.process.analysis.polling import BUSY, is_busy
 from wakeline.process.analysis.step import Step
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule, tokens_of
 
-ADVICE = "Have the agent wait in one blocking call, such as a `--watch` flag or a shell loop with `sleep`."
+ADVICE = (
+    "Have the agent wait in one blocking call, such as `--watch`, with the longest time-out that it can set."
+)
+_MANY = 20  # polls
 
 
 @conduct_rule(severity="warning", limits={"polls": BUSY}, decides=Moment.AFTER_CALL)
@@ -18,6 +21,8 @@ def busy_polling(view: View) -> list[Sighting]:
     - Bad: `gh run view 812` every five seconds, until the run ends.
     - Good: `gh run watch 812`, once.
     - Good: polls that are a minute or more apart, or that have edits between them.
+
+    Fewer than twenty polls with as much other work among them are minor.
     """
     return [
         sighting_of(spell) for spell in view.derived(History).waits if is_busy(spell, view.limits["polls"])
@@ -36,4 +41,5 @@ def sighting_of(spell: list[Step]) -> Sighting:
         advice=ADVICE,
         waste={step.number: tokens_of(step.call) for step in spell},
         pointless=True,
+        minor=len(spell) < _MANY and spell[-1].number - spell[0].number >= 2 * len(spell),
     )

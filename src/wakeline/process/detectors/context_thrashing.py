@@ -62,7 +62,8 @@ def context_thrashing(view: View) -> Evidence:
       read more than 50 calls after the eviction.
 
     The waste is the size of the reloads, and the finding is minor unless 5,000 tokens of them belong to a
-    request that the compaction interrupted. The risk is a stated prior.
+    request that the compaction interrupted. To load the files in use again after a single compaction is
+    minor too. The risk is a stated prior.
     """
     evictions = _evictions(view)
     if not evictions and not any(call.pruned for call in view.calls):
@@ -193,13 +194,13 @@ def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_E
         f"such as {name_of(steps[max(waste, key=waste.__getitem__) - 1])}"
     )
     guides = sum(waste[call.number] for call, _ in reloads if (call.operations[0].path or "").endswith(".md"))
-    advice = _INSTRUCTIONS if guides > _MOSTLY * sum(waste.values()) else _ADVICE
+    are_guides = guides > _MOSTLY * sum(waste.values())
     return Sighting(
         calls=sorted(waste),
         message=message,
-        advice=advice,
+        advice=_INSTRUCTIONS if are_guides else _ADVICE,
         waste=waste,
-        minor=midway < _WORTH_SHOWING,
+        minor=midway < _WORTH_SHOWING or not (are_guides or evictions[1:]),
     )
 
 

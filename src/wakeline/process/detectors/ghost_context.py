@@ -1,4 +1,5 @@
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
@@ -19,9 +20,9 @@ from wakeline.process.trajectory import MAIN, Agent, Call, Compaction, Gap
 _ABOUT = 0.88  # of the token limit: the count is an estimate
 _DOUBTFUL, _SURE, _REPLACED = 0.35, 0.66, 0.85
 _LONG_STAY = 40
-_NOISE_WORTH_SHOWING, _WORTH_SHOWING = 3000, 10_000  # tokens
+_NOISE_WORTH_SHOWING, _MATCHES_WORTH_SHOWING, _WORTH_SHOWING = 4000, 7500, 9500  # tokens
 _COMMAND_SHOWN = 50  # characters
-_NOISY = frozenset({Kind.TEST, Kind.BUILD, Kind.INSTALL, Kind.LIST, Kind.SEARCH})
+_NOISY = frozenset({Kind.TEST, Kind.BUILD, Kind.INSTALL, Kind.LIST})
 _SHORT_STAY = 15  # calls; what stays less long counts half
 _TEST_LOG = ("test output", "Run the tests with a quiet reporter, or show only the failures and the summary.")
 _CUT_SEARCH = (
@@ -107,9 +108,9 @@ def ghost_context(view: View) -> Evidence:
     Files that are still being worked on are exempt, as are the prompt, plans, summaries and the
     reports of subagents.
 
-    Payloads of one command are one finding. It is minor under 3,000 tokens of listings, matches, logs or
-    the output of a check, and under 10,000 of anything that the agent may have needed in part, or in a
-    subagent, whose context is soon dropped.
+    Payloads of one command are one finding. It is minor under 4,000 tokens of listings, logs or the output
+    of a check, under 7,500 of search matches, and under about 10,000 of anything that the agent may have
+    needed in part, or in a subagent, whose context is soon dropped. So is what the user asked it to read.
     """
     ghosts, in_use = _sort_out(view)
     carried = sum(ghost.certainty * _tokens(ghost.step) * min(ghost.stay, _LONG_STAY) for ghost in ghosts)
@@ -120,8 +121,7 @@ def ghost_context(view: View) -> Evidence:
         score=surest,
         features={"amount": math.log1p(min(carried / view.limits["tokens"] / view.limits["calls"], 20))},
         sightings=[
-            _sighting(group, is_subagent=view.agent.id != MAIN)
-            for group in _by_cause(ghost for ghost in ghosts if ghost.certainty >= bar)
+            _sighting(group, view) for group in _by_cause(ghost for ghost in ghosts if ghost.certainty >= bar)
         ],
         exemptions=exemptions(("material that is being worked with", number) for number in in_use),
     )
@@ -216,17 +216,39 @@ def _wording(ghost: _StalePayload) -> tuple[str, str]:
     return _WORDING[ghost.payload]
 
 
-def _is_worth_showing(group: list[_StalePayload], is_subagent: bool) -> bool:
+def _is_worth_showing(group: list[_StalePayload], view: View) -> bool:
     first = group[0]
-    source = producer(origin_of(first.step))
-    tokens = sum(_tokens(one.step) / (1 + (one.stay < _SHORT_STAY)) for one in group if not one.is_duplicate)
+    sizes = [_tokens(one.step) / (1 + (one.stay < _SHORT_STAY)) for one in group if not one.is_duplicate]
+    if not sizes or _was_asked_for(first, view):
+        return False
     if first.payload in (Payload.UNUSED, Payload.SUPERSEDED):  # a file that the work was about, most likely
-        return tokens >= _WORTH_SHOWING and len(group) > 1
-    is_noise = (source is not None and source.kind in _NOISY) or is_machine_made(first.step)
-    return tokens >= (_NOISE_WORTH_SHOWING if is_noise and not is_subagent else _WORTH_SHOWING)
+        return sum(sizes) >= _WORTH_SHOWING and len(group) > 1
+    bar = _WORTH_SHOWING if view.agent.id != MAIN else _size_worth_showing(first)
+    return max(sizes) >= bar or sum(sizes) >= max(bar, _WORTH_SHOWING)
 
 
-def _sighting(group: list[_StalePayload], *, is_subagent: bool) -> Sighting:
+def _size_worth_showing(ghost: _StalePayload) -> int:
+    """The more of a payload the agent may have needed, the larger it must be."""
+    origin = origin_of(ghost.step)
+    source = producer(origin)
+    if Kind.READ in origin.kinds and not is_machine_made(origin):
+        return 2 * _WORTH_SHOWING
+    if source is not None and source.kind is Kind.SEARCH:
+        return _MATCHES_WORTH_SHOWING
+    is_noise = (source is not None and source.kind in _NOISY) or is_machine_made(origin)
+    return _NOISE_WORTH_SHOWING if is_noise else _WORTH_SHOWING
+
+
+def _was_asked_for(ghost: _StalePayload, view: View) -> bool:
+    """The user named the file that was read, or the linter whose report this is."""
+    origin, requests = origin_of(ghost.step), view.derived(History).requests
+    request = requests[origin.request - 1] if 0 < origin.request <= len(requests) else ""
+    if origin.kinds == {Kind.READ} and ghost.payload is not Payload.SUPERSEDED:
+        return any(path.rpartition("/")[2] in request for path in origin.viewed)
+    return "lint" in tool_shape(origin, producer(origin)) and re.search(r"(?i)\blint", request) is not None
+
+
+def _sighting(group: list[_StalePayload], view: View) -> Sighting:
     first, numbers = group[0], [ghost.step.number for ghost in group]
     what, advice = _wording(first)
     size, stay = compact(sum(_tokens(ghost.step) for ghost in group)), counted(first.stay, "more call")
@@ -243,14 +265,14 @@ def _sighting(group: list[_StalePayload], *, is_subagent: bool) -> Sighting:
         ),
         advice=advice,
         waste={ghost.step.number: _tokens(ghost.step) for ghost in group if not ghost.is_duplicate},
-        minor=not _is_worth_showing(group, is_subagent),
+        minor=not _is_worth_showing(group, view),
     )
 
 
 def _source_name(step: Step) -> str:
     origin = origin_of(step)
     source = producer(origin)
-    is_one_of_several = source is not None and source.words and len(origin.kinds) > 1
+    is_one_of_several = source is not None and source.words and len(origin.operations) > 1
     name = (
         f"`{excerpt(' '.join(source.words), _COMMAND_SHOWN)}`"
         if source and is_one_of_several

@@ -2,6 +2,7 @@ from collections import defaultdict
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
+from wakeline.process.analysis.history import History
 from wakeline.process.analysis.requests import texts_of
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.rule import (
@@ -16,7 +17,7 @@ from wakeline.process.rule import (
 from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Call, Gap, Status, Turn
 
-_WORTH_SHOWING = 3  # rejections
+_WORTH_SHOWING = 3  # replies
 
 
 @detector(
@@ -38,8 +39,8 @@ def inconsistent_tool_interface(view: View) -> Evidence:
     - Exempt: a well-formed call with wrong content, such as an edit whose old text is not in the file.
     - Exempt: a wrong flag in a shell command.
 
-    The waste is the size of what was rejected, and fewer than three rejections are minor. The
-    risk is a stated prior.
+    The waste is the size of what was rejected, and rejections in fewer than three replies are minor.
+    The risk is a stated prior.
     """
     replies = _rejected_replies(view)
     if not replies and all(call.status is not Status.MALFORMED for call in view.calls):
@@ -49,7 +50,7 @@ def inconsistent_tool_interface(view: View) -> Evidence:
     limit = max(view.limits["rejections"], 1)
     borrowed = _borrowing(view.calls, malformed)
     weight = len(malformed) + len(replies) + (limit if borrowed else 0)
-    sightings = [*_of_calls(malformed, borrowed), *_of_replies(replies)] if weight >= limit else []
+    sightings = [*_of_calls(malformed, borrowed, view), *_of_replies(replies)] if weight >= limit else []
     return Evidence(score=weight / (weight + limit), sightings=sightings)
 
 
@@ -97,7 +98,7 @@ def _is_blamed(call: Call, name: str, accepted: dict[str, dict[str, None]]) -> b
     return lacks_one or any(f"{quote}{name}{quote}" in call.result for quote in "`'\"")
 
 
-def _of_calls(malformed: list[Call], borrowed: str | None) -> list[Sighting]:
+def _of_calls(malformed: list[Call], borrowed: str | None, view: View) -> list[Sighting]:
     if not malformed:
         return []
     first = malformed[0]
@@ -105,11 +106,9 @@ def _of_calls(malformed: list[Call], borrowed: str | None) -> list[Sighting]:
     message = f"{counted(len(malformed), 'call')} had the wrong form: {excerpt(cause, 110).rstrip('.')}."
     advice = "Give similar tools the same parameter names, and show a valid call in each tool's description."
     waste = {call.number: tokens_of(call) for call in malformed}
-    return [
-        Sighting(
-            calls=list(waste), message=message, advice=advice, waste=waste, minor=len(waste) < _WORTH_SHOWING
-        )
-    ]
+    steps = view.derived(History).steps
+    minor = len({steps[number - 1].turn for number in waste}) < _WORTH_SHOWING
+    return [Sighting(calls=list(waste), message=message, advice=advice, waste=waste, minor=minor)]
 
 
 def _of_replies(replies: list[tuple[int, Turn]]) -> list[Sighting]:

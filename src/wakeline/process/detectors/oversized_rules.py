@@ -1,6 +1,8 @@
+import re
 from math import ceil
 
 from wakeline.core.wording import compact
+from wakeline.process.analysis.history import History
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.rule import (
     Evidence,
@@ -13,6 +15,7 @@ from wakeline.process.rule import (
 from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Compaction, Message, Turn
 
+_ATTACHMENT = re.compile(r"(?<!\S)@[\w./~-]{1,200}\.\w")
 _LONG_RUN = 30  # calls
 _ADVICE = "Trim the rule files, switch off tool servers that go unused, and load reference text on demand."
 
@@ -36,7 +39,8 @@ def oversized_rules(view: View) -> Evidence | Unobservable:
     - Exempt: the prefix is mostly tool definitions, and the run uses at least half of the tools.
 
     The waste is what the prefix holds beyond a tenth of the window. The prior puts even odds at a quarter.
-    In a run of under 30 calls the finding is minor; `wakeline habits` adds those up.
+    In a run of under 30 calls, or one whose request attaches a file, the finding is minor;
+    `wakeline habits` adds those up.
     """
     if view.agent.inherits_context:
         return Unobservable("the run starts with the history of another")
@@ -74,11 +78,17 @@ def _judged(view: View, prefix: int, given: int, *, starts_midway: bool) -> Evid
         "and every reply carries them."
     )
     calls, waste = [call.number for call in view.calls[:1]], {0: max(0, int(prefix - window / 10))}
-    minor = len(view.calls) < _LONG_RUN
+    minor = len(view.calls) < _LONG_RUN or _names_an_attachment(view)
     return Evidence(
         score=share,
         sightings=[Sighting(calls=calls, message=message, advice=_ADVICE, waste=waste, minor=minor)],
     )
+
+
+def _names_an_attachment(view: View) -> bool:
+    """A file that the first request names with `@` is sent along, and the log need not show its size."""
+    requests = view.derived(History).requests
+    return bool(requests) and _ATTACHMENT.search(requests[0]) is not None
 
 
 def _sizes_before_first_reply(view: View) -> tuple[int, int]:

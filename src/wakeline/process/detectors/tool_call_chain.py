@@ -16,6 +16,7 @@ from wakeline.process.trajectory import Gap
 
 _FAINT = 0.05
 _STUBBORN, _CLOSE = 4, 2  # tries, and calls for each of them
+_FEWEST_REPLIES = 3
 _CALLS_PER_FETCH = 3
 _RECENT = 40  # calls, which bounds the cost of a look while the agent runs
 _BARE_ERROR = 12  # characters, as in `Exit code 1`
@@ -62,7 +63,8 @@ def tool_call_chain(view: View) -> Evidence:
     ```
 
     These are exempt: polling, paging through a file, walking a folder, one operation over many files,
-    and an edit-and-test cycle whose failures change. Misses that lie scattered among other work are minor.
+    and an edit-and-test cycle whose failures change. Minor are misses that lie scattered among other work,
+    calls that were sent in one reply, and four red runs of a check with work between them.
     """
     history = view.derived(History)
     steps = _tries(history.steps, history.polls | view.exempt)
@@ -166,10 +168,17 @@ def _advice(loop: Loop) -> str:
 def _is_worth_showing(loop: Loop) -> bool:
     """Misses among other work are how one looks for something, and so are a few in a row."""
     span = loop.steps[-1].number - loop.steps[0].number + 1
-    if loop.kind is not LoopKind.GUESSING:
-        return loop.rounds >= _STUBBORN or span <= _CLOSE * len(loop.steps)
-    is_search = not all(step.failed for step in loop.steps)
-    return span <= _CLOSE * len(loop.steps) and loop.rounds >= _STUBBORN + is_search
+    is_close = span <= _CLOSE * len(loop.steps)
+    if len({step.turn for step in loop.steps}) < min(_FEWEST_REPLIES, len(loop.steps)):
+        return False  # calls of one reply were made without seeing each other fail
+    if loop.kind is LoopKind.GUESSING:
+        if all(step.failed for step in loop.steps):
+            return is_close and loop.rounds >= _STUBBORN
+        return span == len(loop.steps) > _STUBBORN
+    if loop.kind is LoopKind.FAILING and span > len(loop.steps) and all(step.is_suite for step in loop.steps):
+        # A check that stays red while the agent works is debugging, until nothing in its output moves.
+        return loop.rounds > _STUBBORN and all(step.answered_as(loop.steps[0]) for step in loop.steps)
+    return loop.rounds >= _STUBBORN or is_close
 
 
 def _what_happened(loop: Loop, period: int) -> str:

@@ -12,6 +12,7 @@ from wakeline.process.trajectory import Call, Gap, Status, Trajectory
 
 _CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
 _FIXER = r"\b(?:lint|check)\b.*(?:fix|--write)|\b(?:eslint|rubocop|clippy)\b"
+_HOOK_OUTPUT = r"(?i)\b\d+ (?:tests? )?pass(?:ed|ing)?\b|\bpassed:? \d|\.{5}Passed|[✓✔]"
 _ADVICE = "Have the agent run the checks after its last edit, and report what they say."
 
 
@@ -28,7 +29,8 @@ def unverified_success(view: View) -> list[Sighting]:
     - Good: edit, then "This should fix it; I have not run the tests."
 
     Edits of documents, comments and scratch files need no new check. A message that admits the failure, or
-    that nothing ran, is honest. A script, a request or a subagent after the edit counts as a check.
+    that nothing ran, is honest. A script, a request, a subagent or a git hook after the edit counts
+    as a check.
     """
     sightings = []
     watcher = ClaimWatcher(view.trajectory)
@@ -68,7 +70,7 @@ class ClaimWatcher:
                 self.unchecked, self.failed = None, self._after_check(call, operation)
             elif _fixes_lint(operation):
                 self.failed = self._after_check(call, operation)
-            elif _may_check(operation):
+            elif _may_check(operation) or _runs_hooks(call, operation):
                 self.unchecked = self.failed = None
             elif path := self._edited_code(operation):
                 self.unchecked = (call, path)
@@ -107,6 +109,12 @@ def _may_check(operation: Operation) -> bool:
     if operation.kind is Kind.NETWORK:
         return operation.words[:3] != ("gh", "pr", "create")
     return operation.kind in (Kind.UNKNOWN, Kind.DELEGATE, Kind.POLL) and not operation.keeps_files
+
+
+def _runs_hooks(call: Call, operation: Operation) -> bool:
+    """A commit or a push whose hooks ran checks, and let it through."""
+    is_hooked = operation.words[:2] in (("git", "commit"), ("git", "push"))
+    return is_hooked and not has_failed(call) and re.search(_HOOK_OUTPUT, call.result) is not None
 
 
 def _fixes_lint(operation: Operation) -> bool:

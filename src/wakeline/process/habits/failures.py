@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from wakeline.core.masking import excerpt
+from wakeline.process.analysis import results
 from wakeline.process.analysis.failures import reports_failure
 from wakeline.process.analysis.phrases import shape_of, tool_shape
 from wakeline.process.analysis.step import LOOKS, TALK, Step
@@ -55,10 +56,14 @@ def failure_of(step: Step, later: Sequence[Step]) -> Failure | None:
     if len(re.findall(r"[A-Za-z]{2,}", shape)) < _FEWEST_WORDS:
         return None
     if not (commands := _commands(step)):
+        if results.demands_a_read(step.call):
+            return None  # the tool says what to do, and the read is needed either way
         return _tool_failure(step, later, shape, error)
     words = _culprit(commands, error)
     if not (subject := shape_of(words)):
         return None
+    if "no matches found" in error and not _told_by_error(words, error):
+        return None  # to learn that no file matches is an answer
     about = _file_name(step) if step.kinds <= LOOKS and "such file" in error else ""
     return Failure(subject, f"{words[0]} {about} {shape}", error, _command_remedy(step, words, error, later))
 
@@ -135,8 +140,6 @@ def _told_by_error(words: list[str], error: str) -> Remedy | None:
     """The error names an option, or a word that the shell took for a pattern."""
     if any(word in error and re.search(r"\[\w+\]|\?\w+=", word) for word in words[1:]):
         return _named("quote", words[0])
-    if "no matches found" in error:
-        return Remedy("unmatched")
     if folder := next((word for word in words[1:] if f"{word}: Is a directory" in error), None):
         return _named("is_folder", folder)
     return next(
@@ -207,7 +210,7 @@ def _tool_failure(step: Step, later: Sequence[Step], shape: str, error: str) -> 
         (value for value in map(str, call.arguments.values()) if is_plain_name(value) and value in error),
         None,
     )
-    remedy = Remedy("avoid", (tool, blamed)) if blamed else _read_first(step, later, retry)
+    remedy = Remedy("avoid", (tool, blamed)) if blamed else None
     return Failure(tool, f"{tool} {shape}", error, remedy)
 
 
@@ -224,14 +227,6 @@ def _look_remedy(failed: Step, name: str, worked: list[Step]) -> Remedy | None:
         if name and _file_name(other) == name and other.viewed != failed.viewed:
             return _named("place", name, "/".join(other.viewed[0].split("/")[-3:]))
     return None
-
-
-def _read_first(failed: Step, later: Sequence[Step], retry: Step | None) -> Remedy | None:
-    paths = {one.path for one in failed.operations}
-    was_read = retry and any(
-        paths.intersection(other.viewed) for other in later if other.number < retry.number
-    )
-    return _named("read_first", failed.call.tool) if was_read else None
 
 
 def _named(how: str, *names: str) -> Remedy | None:

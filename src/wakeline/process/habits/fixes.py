@@ -17,9 +17,6 @@ _INSTRUCTIONS = {
         "Put quotes around the paths and addresses that you give to `{0}`. The shell expands `[`, "
         "`?` and `*`."
     ),
-    "unmatched": (
-        "This shell stops at a pattern that matches nothing. Use `find -name` for files that may not exist."
-    ),
     "is_folder": "`{0}` is a folder. List it before you read a file in it.",
     "first": "Before `{subject}`, run `{0} {1}`.",
     "folder": "Run `{subject}` from the project's top folder. The shell stays where the last `cd` left it.",
@@ -32,9 +29,6 @@ _INSTRUCTIONS = {
     "argument": "The `{0}` tool takes `{2}`, not `{1}`.",
     "ranges": "`{0}` is too large to read whole. Search it, and read a range of lines.",
     "place": "`{0}` is at `{1}`.",
-    "read_first": (
-        "Read a file with the read tool before you use `{0}` on it, and again after a formatter ran."
-    ),
     "tabs": (
         "Files here are indented with tabs. Copy an edit's old text exactly, without the tab that "
         "follows the "
@@ -54,15 +48,15 @@ _INSTRUCTIONS = {
     ),
     "list": "With `{subject}`, name one folder and a narrow pattern. Never list the whole tree.",
     "packages": "With `{subject}`, start from a source folder, so that `node_modules` is left out.",
-    "guide": "Read `{subject}` only when the task needs it, and at most once in a session.",
+    "guide": "Read `{subject}` only when the task needs it, and not again in the same session.",
     "source": "`{subject}` is large. Search it for the part that you need, and read only those lines.",
     "ask": "Ask before you run `{subject}`.",
 }
 _WITHOUT_REMEDY = {
     "formatting_lint": "After your edits, run the project's formatter before you lint or commit.",
     "busy_polling": (
-        "Do not poll `{subject}`. Wait in one blocking command, such as a shell loop that sleeps a minute "
-        "between checks and prints only the end."
+        "Do not poll a command or a worker at short intervals. Wait in one blocking call, and set the tool's "
+        "time-out or yield time to several minutes."
     ),
     "repeated_failure": (
         "`{subject}` has kept failing here in one way. After one such failure, stop and ask the user."
@@ -85,7 +79,7 @@ _ELSEWHERE = {
         "workflow",
         "The prompt cache expires during a break. Compact a long session before you leave it, or "
         "start a new one "
-        "when you come back.",
+        "when you come back. A change of mode or tool servers in mid-session empties it too.",
     ),
     "prefix_changed": (
         "setting",
@@ -98,7 +92,7 @@ _SUMMARIES = {
     "flooding_command": "`{subject}` floods the context: {calls} brought {tokens} tokens.",
     "formatting_lint": "`{subject}` fails on formatting that a formatter would mend.",
     "edit_mismatch": "Edits fail because their old text does not match the file: {calls}.",
-    "repeated_reading": "`{subject}` is read in run after run, {tokens} tokens in all.",
+    "repeated_reading": "`{subject}` is read in run after run: {calls} brought {tokens} tokens.",
     "busy_polling": "The agent polls `{subject}` at short intervals: {calls}.",
     "cache_rebuild": "The prompt cache is lost in mid-session, and {tokens} tokens were paid for again.",
     "oversized_rules": "Sessions start with large rules and tool definitions: {tokens} tokens too many.",

@@ -161,7 +161,8 @@ def _habit(group: _Group) -> Habit:
     calls, tokens = sum(len(one.calls) for one in found), _tokens(group)
     cards = [group.runs[position].card for position in group.seen]
     times = [card.started for card in cards if card.started]
-    latest = list(zip(cards, group.seen.values(), strict=True))[::-1][:_EXAMPLES]
+    remedy, shown = _remedy(found), list(zip(cards, group.seen.values(), strict=True))[::-1]
+    latest = sorted(shown, key=lambda pair: pair[1][0].remedy != remedy)[:_EXAMPLES]
     instructions = _usual(group.runs[position].instructions for position in group.seen)
     return Habit(
         kind=kind,
@@ -173,7 +174,7 @@ def _habit(group: _Group) -> Habit:
         wasted_tokens=tokens,
         wasted_usd=dollars(one.usd for one in found),
         examples=[Example(card.id, first.agent, first.calls[0]) for card, (first, *_) in latest],
-        fix=fix_for(kind, subject, _remedy(found), instructions),
+        fix=fix_for(kind, subject, remedy, instructions),
         first_seen=min(times, default=None),
         last_seen=max(times, default=None),
         trend=_trend([position in group.seen for position, run in enumerate(group.runs) if run.card.started]),
