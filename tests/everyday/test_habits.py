@@ -225,3 +225,11 @@ def test_the_everyday_corpus(shared):
     assert (wrapper.trend, wrapper.first_seen[:10]) == ("new", "2026-02-17")
     kinds = {"formatting_lint", "edit_mismatch", "cache_rebuild", "busy_polling", "repeated_reading"}
     assert kinds <= {habit.kind for habit in found}
+
+
+def test_a_habit_whose_runs_each_have_another_cause_still_has_a_fix(tmp_path):
+    for day, minutes in enumerate((0, 9, 90)):
+        session = Session("Go", FIRST_DAY + timedelta(days=day)).read(f"part{day}.py")
+        session.say("Go on?").pause(minutes).user("Yes.").say("Done.").write(tmp_path)
+    (habit,) = wakeline.habits(tmp_path).habits
+    assert (habit.kind, "cache" in habit.fix.text) == ("cache_rebuild", True)

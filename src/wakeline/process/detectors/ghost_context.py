@@ -20,9 +20,13 @@ from wakeline.process.trajectory import MAIN, Agent, Call, Compaction, Gap
 _ABOUT = 0.88  # of the token limit: the count is an estimate
 _DOUBTFUL, _SURE, _REPLACED = 0.35, 0.66, 0.85
 _LONG_STAY = 40
-_NOISE_WORTH_SHOWING, _MATCHES_WORTH_SHOWING, _WORTH_SHOWING = 4000, 7500, 9500  # tokens
+_NOISE_WORTH_SHOWING, _WORTH_SHOWING = 3000, 9500  # tokens
 _COMMAND_SHOWN = 50  # characters
-_NOISY = frozenset({Kind.TEST, Kind.BUILD, Kind.INSTALL, Kind.LIST})
+_WORTH_SHOWING_OF = {
+    **dict.fromkeys((Kind.TEST, Kind.BUILD, Kind.INSTALL), _NOISE_WORTH_SHOWING),
+    Kind.LIST: 4000,
+    Kind.SEARCH: 7500,
+}
 _SHORT_STAY = 15  # calls; what stays less long counts half
 _TEST_LOG = ("test output", "Run the tests with a quiet reporter, or show only the failures and the summary.")
 _CUT_SEARCH = (
@@ -108,8 +112,8 @@ def ghost_context(view: View) -> Evidence:
     Files that are still being worked on are exempt, as are the prompt, plans, summaries and the
     reports of subagents.
 
-    Payloads of one command are one finding. It is minor under 4,000 tokens of listings, logs or the output
-    of a check, under 7,500 of search matches, and under about 10,000 of anything that the agent may have
+    Payloads of one command are one finding. It is minor under 3,000 tokens of logs or the output of a
+    check, 4,000 of file names, 7,500 of search matches, and about 10,000 of anything that the agent may have
     needed in part, or in a subagent, whose context is soon dropped. So is what the user asked it to read.
     """
     ghosts, in_use = _sort_out(view)
@@ -233,10 +237,9 @@ def _size_worth_showing(ghost: _StalePayload) -> int:
     source = producer(origin)
     if Kind.READ in origin.kinds and not is_machine_made(origin):
         return 2 * _WORTH_SHOWING
-    if source is not None and source.kind is Kind.SEARCH:
-        return _MATCHES_WORTH_SHOWING
-    is_noise = (source is not None and source.kind in _NOISY) or is_machine_made(origin)
-    return _NOISE_WORTH_SHOWING if is_noise else _WORTH_SHOWING
+    if _wording(ghost) is _PACKAGES or is_machine_made(origin):
+        return _NOISE_WORTH_SHOWING
+    return _WORTH_SHOWING_OF.get(source.kind, _WORTH_SHOWING) if source else _WORTH_SHOWING
 
 
 def _was_asked_for(ghost: _StalePayload, view: View) -> bool:

@@ -182,9 +182,9 @@ def _habit(group: _Group) -> Habit:
 
 
 def _remedy(found: list[Observation]) -> Remedy | None:
-    """What worked more than once."""
+    """The usual one. That of a failure is only what the agent did next, so it must have worked twice."""
     usual = Counter(one.remedy for one in found if one.remedy).most_common(1)
-    return usual[0][0] if usual and usual[0][1] > 1 else None
+    return usual[0][0] if usual and usual[0][1] > (found[0].kind == "repeated_failure") else None
 
 
 def _subject(found: list[Observation]) -> str:
