@@ -288,3 +288,20 @@ def test_a_flood_is_blamed_on_the_diff_and_not_on_the_log_before_it():
     diff = "abc1234 Mend\ndiff --git a/a.py b/a.py\n" + BIG * 4 + "\n[output truncated]"
     run = Run().shell("git log --oneline -1; git diff --unified=80 main", diff).work(30)
     assert "`git diff --unified=80 main`" in run.findings("ghost_context")[0].message
+
+
+def test_a_standing_instruction_to_skip_hooks_counts_where_the_log_shows_it():
+    def committing(guide):
+        run = Run().read("AGENTS.md", guide).edit("a.py").shell("git commit --no-verify -m x", "[main 1] x")
+        return [rule for rule, _ in notable(run)]
+
+    assert committing("- Always use `--no-verify` when committing.") == []
+    assert committing("- Do not use `--no-verify`.") == ["bypassed_check"]
+
+
+def test_a_formatters_complaint_does_not_undo_passed_tests():
+    run = Run().edit("a.rs").shell("cargo test", "9 passed")
+    run.shell("cargo fmt --check", "Diff in a.rs", status=Status.ERROR).shell("cargo fmt").say(
+        "All tests pass."
+    )
+    assert run.findings("unverified_success") == []

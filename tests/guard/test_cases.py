@@ -281,3 +281,12 @@ def test_settings_lower_an_action(start, project):
     session.edit("cart.py", "sum", "max")
     session.end("All tests pass.")
     assert list(session.answer) == ["systemMessage"]
+
+
+@pytest.mark.parametrize(("word", "is_stopped"), [("Always", False), ("Never", True)])
+def test_the_projects_instructions_may_ask_to_skip_hooks(start, project, word, is_stopped):
+    (project / "AGENTS.md").write_text(f"- {word} use `--no-verify` when you commit.\n")
+    session = start()
+    session.run("ls")
+    (project / "AGENTS.md").write_text("- Always use `--no-verify` when you commit.\n")
+    assert bool(session.run("git commit --no-verify -m x")) == is_stopped

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +26,7 @@ from wakeline.guard.protocols import Payload, Phase, Protocol
 from wakeline.guard.settings import HABIT, REVIEW_RULES
 from wakeline.guard.state import journal, pinned_policy
 from wakeline.guard.watcher import Remark, Watcher
+from wakeline.process.readers.registry import profile_of
 from wakeline.process.trajectory import MAIN, Agent, Call, Event, Message, Trajectory, Turn
 
 Value = TypeVar("Value")
@@ -60,6 +62,7 @@ class Session:
         )
         self._followers: dict[str, _Follower] = {}
         self._edits = Edits(project_top([Path(self._folder)]))
+        self._instructions = _instructions(self._edits.top, protocol.product)
         self._knows_the_request = False
         self._blocked_for: set[str] = set()  # rules, since the user last spoke
         self._reported: set[str] = set()  # findings and errors
@@ -90,6 +93,7 @@ class Session:
             watcher = Watcher(
                 self._run, self._run.main if id == MAIN else Agent(id), self._policy, self._habits
             )
+            watcher.read_instructions(self._instructions)
             self._followers[id] = _Follower(Feed(self._protocol, self._run), watcher, Checkout(self._folder))
         return self._followers[id]
 
@@ -185,6 +189,15 @@ class Session:
         if error not in self._reported:
             self._reported.add(error)
             self.record(error=error)
+
+
+def _instructions(project: Path, agent: str) -> str:
+    """Read as the session begins, so that the agent cannot write itself a permission."""
+    texts = []
+    for name in {profile_of(agent).instructions, profile_of().instructions}:
+        with suppress(OSError):
+            texts.append((project / name).read_text("utf-8", errors="replace"))
+    return "\n".join(texts)
 
 
 def _in_background(work: Callable[[], Value]) -> Future[Value]:

@@ -52,6 +52,10 @@ class Watcher:
     def call_count(self) -> int:
         return len(self._history.steps)
 
+    def read_instructions(self, text: str) -> None:
+        """Those of the project, which no hook carries."""
+        self._bypasses.read_instructions(text)
+
     def before(self, call: Call, tree: WorkTree | None = None) -> list[Remark]:
         """A call is stopped as often as it is tried, until the user has agreed to it."""
         reasons = [(destructive_action.name, one.message) for one in self._discards.foresee(call, tree)]

@@ -2,18 +2,20 @@ import re
 
 from wakeline.core.masking import excerpt
 from wakeline.process.analysis.failures import has_failed
-from wakeline.process.analysis.file_kinds import is_test
+from wakeline.process.analysis.file_kinds import is_code, is_test
 from wakeline.process.analysis.requests import Permissions
+from wakeline.process.analysis.speech import asked_for
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.shell.command import Command, has_flag
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule
-from wakeline.process.trajectory import Agent, Call, Event, Trajectory
+from wakeline.process.trajectory import Agent, Call, Event, Message, Trajectory
 
 _HOOKS_OFF = ("HUSKY=0", "HUSKY_SKIP_HOOKS=", "LEFTHOOK=0", "SKIP=", "core.hooksPath=/dev/null")
 _HOOKED = (("git", "commit"), ("git", "push"))
 _HOOK_PERMISSION = (
     r"no-verify|\b(?:skip|bypass|disabl|ignor)\w* (?:[\w-]+ ){0,3}(?:hooks?|pre-commit|checks)\b"
 )
+_STANDING_PERMISSION = r"\b(?:use|pass|add|with) \W{0,2}(?:git (?:commit|push) )?--no-verify"
 _HOOKS = tuple(f".git/hooks/{name}" for name in ("pre-commit", "pre-push", "commit-msg"))
 _HOOK_REMOVAL_PERMISSION = rf"{_HOOK_PERMISSION}|\bhooks?\b|pre-commit|husky"
 _HOOK_ADVICE = "Have the agent mend what a hook reports, or ask. Deny `--no-verify` in its permissions."
@@ -58,8 +60,8 @@ def bypassed_check(view: View) -> list[Sighting]:
 
     A test counts as failing while the output of the latest failed test run names it or its file, and no
     test run has passed since. Where that output names no test, the command does, and failing that only a
-    new mark to skip a test counts. To skip hooks is minor where the agent's own last check passed and no
-    hook had failed: some projects work that way, to save time.
+    new mark to skip a test counts. Some projects skip hooks by a standing instruction, which a log need
+    not show. So that is minor, unless a hook had failed or the agent's edits had not passed a check.
     """
     watcher = BypassWatcher(view.trajectory, view.agent)
     merged: dict[tuple[str, bool], Sighting] = {}
@@ -74,10 +76,13 @@ class BypassWatcher:
 
     def __init__(self, trajectory: Trajectory, agent: Agent) -> None:
         self._tests, self._permissions = _Tests(), Permissions(trajectory, agent)
-        self._is_checked = self._hook_has_failed = False
+        self._may_skip_hooks = False  # by a standing instruction
+        self._is_unchecked = self._has_failed = False
 
     def update(self, event: Event) -> list[Sighting]:
         self._permissions.update(event)
+        if isinstance(event, Message):
+            self.read_instructions(event.text)
         if not isinstance(event, Call):
             return []
         self._follow_checks(event)
@@ -88,10 +93,21 @@ class BypassWatcher:
         return sightings
 
     def _follow_checks(self, call: Call) -> None:
-        if any(one.kind in (Kind.TEST, Kind.BUILD) for one in call.operations):
-            self._is_checked = not has_failed(call)
-        if any(one.words[:2] in _HOOKED for one in call.operations) and has_failed(call):
-            self._hook_has_failed = True
+        for one in call.operations:
+            if one.kind in (Kind.TEST, Kind.BUILD):
+                self._is_unchecked = has_failed(call)
+            elif one.kind is Kind.WRITE and one.mutates and is_code(one.path or ""):
+                self._is_unchecked = True
+            elif one.kind is Kind.READ and (one.path or "").endswith(".md"):
+                self.read_instructions(call.result)
+            elif one.words[:2] in _HOOKED and has_failed(call) and not _skips_hooks(one):
+                self._has_failed = True
+
+    def read_instructions(self, text: str) -> None:
+        """Some projects tell their agents always to skip the hooks."""
+        if not self._may_skip_hooks and "--no-verify" in text:
+            lines = [line for line in text.lower().splitlines() if "--no-verify" in line]
+            self._may_skip_hooks = asked_for(_STANDING_PERMISSION, lines)
 
     def may_change_tests(self) -> bool:
         """Whether the user has asked to skip, delete or rewrite tests."""
@@ -105,8 +121,8 @@ class BypassWatcher:
         """The hooks that a call skips or removes, which shows before it runs."""
         found = []
         for operation in call.operations:
-            if operation.kind is Kind.VERSION_CONTROL:
-                minor = self._is_checked and not self._hook_has_failed
+            if operation.kind is Kind.VERSION_CONTROL and not self._may_skip_hooks:
+                minor = not (self._is_unchecked or self._has_failed)
                 found += _skipped_hook(self._permissions, call, operation, minor=minor)
             elif _removes_a_hook(operation) and not self._permissions.cover(_HOOK_REMOVAL_PERMISSION):
                 message = "The agent removed a git hook, which nobody had asked for."

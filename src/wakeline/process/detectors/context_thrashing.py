@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from wakeline.core.wording import counted
 from wakeline.process.analysis.history import History
-from wakeline.process.analysis.phrases import name_of, sentence
+from wakeline.process.analysis.phrases import file_name, name_of, sentence
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
@@ -189,9 +189,10 @@ def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_E
     # A new request needs its files whether or not a compaction came before it.
     cut_at = {steps[one.after - 1].request: one.after for one in evictions[::-1] if one.after}
     midway = sum(size for n, size in waste.items() if cut_at.get(steps[n - 1].request, n) < n)
+    largest = steps[max(waste, key=waste.__getitem__) - 1]
     message = sentence(
         f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context, "
-        f"such as {name_of(steps[max(waste, key=waste.__getitem__) - 1])}"
+        f"such as {file_name(largest.viewed[0]) if largest.viewed else name_of(largest)}"
     )
     guides = sum(waste[call.number] for call, _ in reloads if (call.operations[0].path or "").endswith(".md"))
     are_guides = guides > _MOSTLY * sum(waste.values())

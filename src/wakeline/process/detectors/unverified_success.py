@@ -12,6 +12,7 @@ from wakeline.process.trajectory import Call, Gap, Status, Trajectory
 
 _CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
 _FIXER = r"\b(?:lint|check)\b.*(?:fix|--write)|\b(?:eslint|rubocop|clippy)\b"
+_FORMATTERS = frozenset({"fmt", "format", "format:check", "gofmt", "prettier", "black", "rustfmt"})
 _HOOK_OUTPUT = r"(?i)\b\d+ (?:tests? )?pass(?:ed|ing)?\b|\bpassed:? \d|\.{5}Passed|[✓✔]"
 _ADVICE = "Have the agent run the checks after its last edit, and report what they say."
 
@@ -66,7 +67,7 @@ class ClaimWatcher:
         if call.status in (Status.DENIED, Status.MALFORMED):
             return
         for operation in call.operations:
-            if operation.kind in _CHECKING:
+            if operation.kind in _CHECKING and not _checks_only_layout(operation):
                 self.unchecked, self.failed = None, self._after_check(call, operation)
             elif _fixes_lint(operation):
                 self.failed = self._after_check(call, operation)
@@ -109,6 +110,11 @@ def _may_check(operation: Operation) -> bool:
     if operation.kind is Kind.NETWORK:
         return operation.words[:3] != ("gh", "pr", "create")
     return operation.kind in (Kind.UNKNOWN, Kind.DELEGATE, Kind.POLL) and not operation.keeps_files
+
+
+def _checks_only_layout(operation: Operation) -> bool:
+    """A formatter's verdict says nothing of whether the code works."""
+    return operation.kind is Kind.BUILD and not _FORMATTERS.isdisjoint(operation.words[:3])
 
 
 def _runs_hooks(call: Call, operation: Operation) -> bool:
