@@ -133,4 +133,107 @@ class Triage(Trade):
         }
 
 
-TRADES = (Tenants, Coding, Triage)
+class Hotline(Trade):
+    """A voice agent that logs no caller. On a bad line, the booking number is misheard again and again."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.calls = [self.ring() for _ in range(self.rng.choice((1, 3, 10)))]
+
+    def ring(self):
+        rng = self.rng
+        return {
+            "left": 1 + round(rng.lognormvariate(1.3, 0.7)),
+            "said": 0,
+            "misheard": 0.6 if rng.random() < 0.05 else 0.02,
+            "books": rng.random() < 0.6,
+            "has_seat": rng.random() < 0.7,
+        }
+
+    def serve(self):
+        rng = self.rng
+        call = self.calls[line := rng.randrange(len(self.calls))]
+        if call["books"] and rng.random() < 0.7:
+            failed = rng.random() < call["misheard"]
+            booking = {"flight": rng.randrange(9999), "seat": rng.choice(WORDS) if call["has_seat"] else None}
+            yield tool("find_booking", {"number": rng.random()}, None if failed else booking, failed)
+        call["said"] += rng.randrange(30, 120)
+        yield {
+            "output": "Could you say that again?" if rng.random() < call["misheard"] else self.prose(14),
+            "input_tokens": 900 + call["said"],
+            "latency_ms": round(rng.lognormvariate(6.4, 0.35)),
+        }
+        call["left"] -= 1
+        if not call["left"]:
+            self.calls[line] = self.ring()
+
+
+class Partners(Trade):
+    """An API that reads invoices for 40 accounts, which upload them in batches of up to 500."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        rng = self.rng
+        # Its size of documents, and share of suppliers that are not on file.
+        self.accounts = [(rng.lognormvariate(7.5, 0.5), rng.betavariate(1, 15)) for _ in range(40)]
+        self.batches = [self.upload() for _ in range(rng.choice((1, 2, 4)))]
+
+    def upload(self):
+        return [int(40 * self.rng.random() ** 2), min(500, int(2 * self.rng.paretovariate(1.1)))]
+
+    def serve(self):
+        rng = self.rng
+        batch = self.batches[worker := rng.randrange(len(self.batches))]
+        size, unknown = self.accounts[batch[0]]
+        supplier = {} if rng.random() < unknown else {"id": rng.randrange(10**6), "name": rng.choice(WORDS)}
+        yield tool("find_supplier", {"invoice": self.number}, supplier, rng.random() < 0.005)
+        yield {
+            "user": f"account{batch[0]}",
+            "output": self.prose(12),
+            "input_tokens": round(size * rng.lognormvariate(0, 0.4)),
+            "latency_ms": round(rng.lognormvariate(7, 0.3) + size / 4),
+            "quality": float(rng.random() < 0.95 - unknown) if rng.random() < 0.1 else None,
+        }
+        batch[1] -= 1
+        if not batch[1]:
+            self.batches[worker] = self.upload()
+
+
+class Companion(Trade):
+    """A writing partner with sessions of up to 1,000 turns. Some stories keep running into refusals."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.stories = [self.begin(slot) for slot in range(self.rng.choice((2, 5, 25)))]
+
+    def begin(self, slot):
+        rng = self.rng
+        return {
+            "id": f"{slot}-{self.number}",
+            "left": min(1000, 1 + int(rng.lognormvariate(1.5, 1.4))),
+            "tokens": 500,
+            "refused": 0.4 if rng.random() < 0.06 else 0.005,
+            "length": rng.lognormvariate(3.2, 0.5),
+        }
+
+    def serve(self):
+        rng = self.rng
+        story = self.stories[slot := rng.randrange(len(self.stories))]
+        if rng.random() < 0.3:
+            notes = [self.prose(6)] if story["tokens"] > 1500 else []
+            yield {"kind": "retrieval", "name": "memory", "result": notes}
+        text = "I can't continue this." if rng.random() < story["refused"] else self.prose(story["length"])
+        story["tokens"] = min(16_000, story["tokens"] + 60 + len(text) // 3)
+        yield {
+            "session": story["id"],
+            "output": text,
+            "input_tokens": story["tokens"],
+            "output_tokens": len(text) // 3,
+            "latency_ms": round((300 + 6 * len(text)) * rng.lognormvariate(0, 0.3)),
+        }
+        story["left"] -= 1
+        if not story["left"]:
+            self.stories[slot] = self.begin(slot)
+
+
+TRADES = (Tenants, Coding, Triage, Hotline, Partners, Companion)

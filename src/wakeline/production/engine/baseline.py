@@ -38,6 +38,8 @@ class Baseline(Struct, kw_only=True):
     by: str | None = None
     groups: dict[str, Tally] = field(default_factory=dict)
     ratings: Ratings = field(default_factory=Ratings)
+    dependence: float = 1.0
+    callers: dict[str, int] = field(default_factory=dict)  # how many sessions, users and inputs it had
     services: dict[str, "Baseline"] = field(default_factory=dict)  # each one's own, if there were several
 
     def of_service(self, name: str) -> "Baseline | None":
@@ -69,6 +71,8 @@ def export(evaluator: Evaluator) -> Baseline:
         faults=[*state.baseline_faults, *(alarm for alarm in state.log.active if alarm.from_baseline)],
         accepted=state.panel.accepted,
         ratings=state.ratings,
+        dependence=state.panel.dependence,
+        callers=dict(state.visits.values),
         by=by if whole else None,
         groups=state.ledger.groups if whole else {},
     )
@@ -80,6 +84,7 @@ def adopt(baseline: Baseline, evaluator: Evaluator) -> None:
     learned = {monitor.name: monitor for monitor in baseline.monitors}
     state.monitors = [learned.get(monitor.name, monitor) for monitor in state.monitors]
     state.panel.accepted, state.ratings = baseline.accepted, baseline.ratings
+    state.panel.dependence, state.visits.values = baseline.dependence, baseline.callers
     state.baseline_summary, state.baseline_faults = baseline.summary, baseline.faults
     state.baseline_source, state.baseline_start = settings.baseline or "saved baseline", 0
     if baseline.by == settings.by:

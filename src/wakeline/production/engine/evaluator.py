@@ -13,12 +13,14 @@ from wakeline.production.monitors.explanations import ExplanationDecoupling
 from wakeline.production.monitors.registry import CHECKS
 from wakeline.production.monitors.tools import SilentDegradation
 from wakeline.production.results.monitor import Summary
+from wakeline.production.sequential.dependence import dependence
 from wakeline.production.sequential.panel import Budget, Panel, PanelState
 from wakeline.production.settings import USUAL_BASELINE, MonitorSettings
 
 BATCH = 25
 RECENT = 1000
 _LATE_BASELINE = 200  # traces, for what the baseline could not show
+_OPENING_SHARE = 0.1  # of a baseline: until then, having had few callers says nothing
 # A service that would need over three days to fill its baseline is watched after its first.
 _DAY = 86_400
 _SLOW_DAYS = 3
@@ -38,6 +40,7 @@ class Evaluator:
     def __init__(self, state: EngineState, settings: MonitorSettings) -> None:
         self.state, self.settings = state, settings
         self._whole = min(_MOST_KEPT_WHOLE, max(settings.wanted_baseline, RECENT)) + 2 * BATCH
+        self._opening = _OPENING_SHARE * min(settings.wanted_baseline, USUAL_BASELINE)
         self.window = Window(state.window, self._whole, settings.outcome_horizon)
         self.wire()
 
@@ -72,7 +75,8 @@ class Evaluator:
         self.window.append(trace)
         panel = self.state.panel
         if trace.facts:
-            self.state.visits.mark(trace, trace.facts)
+            too_soon = panel.learning and trace.number <= self._opening
+            self.state.visits.mark(trace, trace.facts, too_soon=too_soon)
             self.panel.has_visits = bool(self.state.visits.values)
         if trace.number - panel.now >= BATCH or (panel.learning and self._fills_baseline(trace.number)):
             self._run_batch()
@@ -111,6 +115,7 @@ class Evaluator:
         for monitor in self.monitors.values():
             monitor.settle(traces, self.panel)
         self.panel.measure_swings()
+        self.panel.set_dependence(dependence(traces))
         self.panel.freeze(USUAL_BASELINE if state.began_early else 0)
         state.baseline_summary = Tally.of(traces, self.knowledge).summary()
         state.baseline_summary.traces = state.panel.now - state.baseline_start + 1
@@ -179,6 +184,8 @@ class Evaluator:
             traces = self.window.between(now - _LATE_BASELINE + 1, now)
             for monitor in self.monitors.values():
                 monitor.settle_late(traces, self.panel)
+            if self.state.began_early and now - self.state.baseline_start < USUAL_BASELINE:
+                self.panel.set_dependence(dependence(self._whole_traces(self.state.baseline_start)))
 
     def _add_late(self, outcome: Trace) -> None:
         self.state.late.append(outcome)

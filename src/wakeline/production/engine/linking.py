@@ -7,7 +7,11 @@ from wakeline.production.model.observation import Details, Observation
 from wakeline.production.model.payloads import digest
 from wakeline.production.model.trace import Facts, Trace
 
-VISIT_TRACES = 20  # a longer visit counts again, so that a busy caller is still heard
+# A long visit counts again, so that a busy caller is still heard. So that it does not drown the others,
+# each further count takes twice as long, unless several other visits have begun meanwhile.
+_VISIT_TRACES = 20
+_OTHER_VISITS = 8
+_LONGEST_VISIT = 640
 _VISIT_PAUSE_SECONDS = 1800
 _BURST_TRACES = 5  # a user's sessions that follow each other this closely are one visit
 # Until there are this many values, a field is taken for a constant that tells no callers apart.
@@ -61,6 +65,8 @@ class Visit(Struct, array_like=True, gc=False):
     traces: int
     last_trace: int
     last_time: float | None
+    position: int = 0  # among the visits of its field
+    length: int = _VISIT_TRACES  # at which it ends even if no others came
 
 
 class Visits(Struct):
@@ -68,14 +74,16 @@ class Visits(Struct):
 
     latest: dict[int, Visit] = {}  # by the digest of a session, user or input; the stalest first
     values: dict[str, int] = {}  # how many different ones each field has had
+    begun: dict[str, int] = {}  # and how many visits
 
-    def mark(self, trace: Trace, facts: Facts) -> None:
+    def mark(self, trace: Trace, facts: Facts, *, too_soon: bool) -> None:
+        """`too_soon` to call a session or user a constant: the first conversations may only be long."""
         session = facts.session or facts.thread
         if session and (facts.opens if facts.session else facts.first_turn):
             self.latest.pop(session, None)
-        caller = self._visit("session", session, trace)
+        caller = self._visit("session", session, trace, trusted=too_soon)
         burst = _BURST_TRACES if caller else None
-        user = self._visit("user", facts.user and facts.user + 1, trace, burst)
+        user = self._visit("user", facts.user and facts.user + 1, trace, burst, trusted=too_soon)
         if user and (caller is None or caller.traces == 1):
             if caller:
                 caller.unit = user.unit
@@ -88,20 +96,33 @@ class Visits(Struct):
             trace.unit = -same.unit
         self.latest = limits.trimmed(self.latest, limits.VISITS)
 
-    def _visit(self, field: str, key: int | None, trace: Trace, within: int | None = None) -> Visit | None:
+    def _visit(
+        self, field: str, key: int | None, trace: Trace, within: int | None = None, *, trusted: bool = False
+    ) -> Visit | None:
         if not key:
             return None
         visit = self.latest.pop(key, None)
         self.values[field] = self.values.get(field, 0) + (visit is None)
-        if visit is None or _is_over(visit, trace, within) or self.values[field] < _FEWEST_VALUES[field]:
-            visit = Visit(trace.number, 0, 0, None)
+        constant = not trusted and self.values[field] < _FEWEST_VALUES[field]
+        if visit is None or constant or _has_paused(visit, trace, within):
+            visit = self._begin(field, trace, _VISIT_TRACES)
+        elif visit.traces >= _VISIT_TRACES:
+            visit = self._go_on(field, visit, trace)
         visit.traces, visit.last_trace, visit.last_time = visit.traces + 1, trace.number, trace.time
         self.latest[key] = visit
         return visit
 
+    def _go_on(self, field: str, visit: Visit, trace: Trace) -> Visit:
+        others = self.begun.get(field, 0) - visit.position
+        if visit.traces < visit.length and others < min(_OTHER_VISITS, self.values[field] // 2):
+            return visit
+        return self._begin(field, trace, min(2 * visit.traces, _LONGEST_VISIT))
 
-def _is_over(visit: Visit, trace: Trace, within: int | None) -> bool:
+    def _begin(self, field: str, trace: Trace, length: int) -> Visit:
+        position = self.begun[field] = self.begun.get(field, 0) + 1
+        return Visit(trace.number, 0, 0, None, position, length)
+
+
+def _has_paused(visit: Visit, trace: Trace, within: int | None) -> bool:
     paused = trace.time and visit.last_time and trace.time - visit.last_time > _VISIT_PAUSE_SECONDS
-    return bool(
-        paused or visit.traces >= VISIT_TRACES or (within and trace.number - visit.last_trace > within)
-    )
+    return bool(paused or (within and trace.number - visit.last_trace > within))

@@ -67,6 +67,7 @@ class PanelState(Struct):
     accepted: list[str] = []  # standing faults that the user has accepted
     counted: dict[int, list[int]] = {}  # for each visit, the positions of the signals that have its value
     lower_is_better: list[str] = []  # scores
+    dependence: float = 1.0  # how many of the baseline's visits were worth one independent one
 
 
 class Panel:
@@ -200,6 +201,11 @@ class Panel:
             start, inflation = (_WARM_UP_BUCKETS, 2) if reference.draws else (0, 1)
             reference.swing = signal.history.swing(inflation * reference.values.variance, start)
 
+    def set_dependence(self, dependence: float) -> None:
+        self.state.dependence = dependence
+        for signal in self.state.signals.values():
+            signal.dependence = dependence
+
     def freeze(self, growing_to: int = 0) -> None:
         """End the baseline: share out the budget among the signals known by now, and set their limits.
 
@@ -263,6 +269,7 @@ class Panel:
             check=check.id,
             subject=subject,
             cohort=cohort,
+            dependence=self.state.dependence,
             min_effect=check.min_effect if own is None else own,
         )
 

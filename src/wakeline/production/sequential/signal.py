@@ -51,6 +51,7 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     limit: float | None = None
     min_effect: float | None = None
     stake: float = 0.0
+    dependence: float = 1.0  # this many values count as one, in the limit and in the bets
     staked_until: int = 0  # this many traces have had their stakes placed
     stepped_at: int = 0
     evidence: tuple[float, ...] = _NO_EVIDENCE
@@ -89,7 +90,7 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     def look(self) -> None:
         """Compute the limit, if the reference has grown enough. Of several, the lowest holds."""
         if (error := self.looks.due(self.reference.size)) is not None:
-            limit = self.reference.limit(error, self.min_effect)
+            limit = self.reference.limit(error**self.dependence, self.min_effect)
             if self.limit is None or limit < self.limit:
                 self.limit, self.level = limit, self.reference.level
 
@@ -121,8 +122,8 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
         traces = min(covered, now - self.staked_until)
         self.staked_until += traces
         stake = self.stake * traces / len(FRACTIONS)
-        bets = zip(self.evidence, growth(values, limit), strict=True)
-        self.evidence = tuple([min((held + stake) * factor, _MOST_EVIDENCE) for held, factor in bets])
+        bets, weight = zip(self.evidence, growth(values, limit), strict=True), 1 / self.dependence
+        self.evidence = tuple([min((held + stake) * factor**weight, _MOST_EVIDENCE) for held, factor in bets])
         if self.run.total + values.total > limit * (self.run.count + values.count):
             self.run.add(values)
         else:
