@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.code.projects import repeat
+from tests.code.projects import long_function, repeat
 
 LOOPS = "def f(xs):\n" + repeat("    for x in xs.a§:\n        if x: go§(x)\n", 6)
 DISPATCH = (
@@ -132,3 +132,12 @@ def test_a_component_that_settings_name_is_used_and_stories_are_tests(audited):
 def test_a_script_that_stands_alone_may_have_its_own_helpers(audited, end, found):
     script = f"def ok(data):\n    text = dumps(data)\n    print(text)\n    exit(0)\n{end}"
     assert rules(audited({"a.py": script, "b.py": script}, select="duplicate_code")) == found
+
+
+def test_test_data_has_no_findings(audited):
+    files = {
+        "main.ts": "go()\n",
+        "testdata/app/package.json": '{"dependencies": {"left-pad": "1"}}',
+        "testdata/app/a.py": long_function(),
+    }
+    assert audited(files).findings == []

@@ -309,3 +309,24 @@ def test_expecting_a_value_where_there_was_none_is_a_changed_value(rules):
     test = "it('installs', () => {\n  expect(hooks.end).§\n})\n"
     before, after = ({"a.test.ts": test.replace("§", one)} for one in ("toBeUndefined()", "toHaveLength(1)"))
     assert rules(before, after) == []
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        "def test_total():\n    cart = fill()\n    assert cart.paid\n"
+        "    if cart.total != 5:\n        raise Wrong(cart)\n",
+        "def test_total_is_optional():\n    cart = fill()\n    assert cart.paid\n",
+    ],
+)
+def test_an_assertion_may_go_when_the_test_is_rewritten(rules, now):
+    test = "def test_total():\n    cart = fill()\n    assert cart.paid\n"
+    before = {"shop.py": "LIMIT = 10\n", "tests/test_a.py": f"{test}    assert cart.total == 5\n"}
+    assert rules(before, {"shop.py": "LIMIT = 20\n", "tests/test_a.py": now}) == []
+    assert rules(before, {"shop.py": "LIMIT = 20\n", "tests/test_a.py": test}) == ["weakened_test"]
+
+
+def test_checks_may_move_into_a_task_runner(rules):
+    steps = ("  - run: bun run lint\n  - run: bun run test\n", "  - run: bunx turbo run build lint test\n")
+    before, after = ({".github/workflows/ci.yml": f"steps:\n{one}", "a.py": ""} for one in steps)
+    assert rules(before, after) == []

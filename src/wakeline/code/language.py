@@ -37,7 +37,7 @@ class Language(ABC):
         return saved_text(content, "replace")
 
     def is_test(self, path: str, facts: ModuleFacts) -> bool:
-        return bool(self.test_files.search(path))
+        return "/testdata/" in f"/{path}" or bool(self.test_files.search(path))
 
     def is_harmless_cycle(self, members: list["Module"]) -> bool:
         """Whether code in this language commonly has such a cycle, and nobody minds."""

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from wakeline.code.facts import Class, Definition, Function
 from wakeline.code.module import Module, Symbol
 from wakeline.code.project import Project
-from wakeline.code.settings import COGNITIVE_LIMIT
 
-HARD_TO_FOLLOW = 20  # the effort above which a function is nearly always worth splitting
+HARD_TO_FOLLOW = 22  # the effort above which a function is nearly always worth splitting
 _LINES_PER_DECLARATION = 3
 _WEIGHT_OF_CONTINUATION = 0.25
-_ROOM_FOR_EASY_CODE = 4 / 3
+_ROOM_FOR_LAYOUT = 1.25
+_NEARLY_ALL = 0.9
 _RECORDS = ("dataclass", "define", "frozen", "s", "attrs")
 
 
@@ -22,9 +22,9 @@ def weighted_lines(statements: int, code_lines: int) -> float:
 def is_long(function: Function, limit: int) -> bool:
     steps = min(function.steps + 1, function.code_lines)
     is_data = function.cyclomatic <= 2 and function.code_lines > _LINES_PER_DECLARATION * function.statements
-    reads_easily = steps <= limit and function.effort <= COGNITIVE_LIMIT
+    is_dense = steps >= _NEARLY_ALL * function.code_lines
     return (
-        weighted_lines(steps, function.code_lines) > limit * (_ROOM_FOR_EASY_CODE if reads_easily else 1)
+        weighted_lines(steps, function.code_lines) > limit * (1 if is_dense else _ROOM_FOR_LAYOUT)
         and steps * _LINES_PER_DECLARATION > limit
         and not is_data
     )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import chain, compress, count, starmap
-from operator import attrgetter, eq
+from operator import attrgetter, eq, ne
 
 from msgspec import Struct
 
@@ -22,8 +22,8 @@ _LONGEST_RETRY = 40
 # A part of a function must be longer than a whole one to be worth a function of its own.
 _FEWEST_TOKENS = {True: 35, False: 65}
 # Each value, member or statement that differs would be a parameter of the shared function, and must be
-# paid for by common code. By whether the copy is a whole function, and whether it was edited.
-_TOKENS_PER_DIFFERENCE = {(True, False): 10, (True, True): 16, (False, False): 22, (False, True): 22}
+# paid for by common code. By whether the copy is a whole function.
+_TOKENS_PER_DIFFERENCE = {True: 18, False: 26}
 _FEWEST_RENAMED_TOKENS = 45
 _FEWEST_SHAPES = 4
 _LONG_EXPRESSION = 100
@@ -219,8 +219,7 @@ def is_copy(
     if is_whole and all(starmap(eq, statements)):
         return True
     names, vocabulary = _pairs_of_names(shapes, statements)
-    differences = edits + sum(one != two for one, two in vocabulary | _literals(names))
-    if len(tokens) < (1 + differences) * _TOKENS_PER_DIFFERENCE[is_whole, bool(edits)]:
+    if len(tokens) < (1 + _differences(names, vocabulary, edits)) * _TOKENS_PER_DIFFERENCE[is_whole]:
         return False
     if len(set(shapes)) < _FEWEST_SHAPES:
         return _is_plain_copy(names, vocabulary, len(tokens), is_whole)
@@ -236,6 +235,12 @@ def _is_plain_copy(names: Pairs, vocabulary: Pairs, tokens: int, is_whole: bool)
     if not is_whole:
         return tokens >= _LONG_EXPRESSION and _share_alike(names) >= _NEARLY_ALL
     return min(_consistency(names), _share_alike(vocabulary | _literals(names))) >= _NEARLY_ALL
+
+
+def _differences(names: Pairs, vocabulary: Pairs, edits: int) -> float:
+    """Where no value differs, other members may be a mere renaming."""
+    members, values = (sum(starmap(ne, pairs)) for pairs in (vocabulary, _literals(names)))
+    return edits + values + (members if values else members / 2)
 
 
 def _literals(names: Pairs) -> Pairs:

@@ -43,12 +43,11 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
     heirs = [test for _, test in match.new] + [
         new for (_, old), (_, new) in match.edited if len(new.text) > len(old.text)
     ]
-    is_code_unchanged = +before.product_words == +after.product_words
     lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
     for file, test in match.gone:
         words = set(find_words(test.text))
         tested = (names.keys() & test.calls) - _foreign_methods(file, before)
-        is_still_there = is_code_unchanged or (tested and words.isdisjoint(went))
+        is_still_there = not match.alters_product or (tested and words.isdisjoint(went))
         if (
             is_still_there
             and all(skip.is_conditional for skip in test.skips)

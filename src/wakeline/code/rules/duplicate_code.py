@@ -58,10 +58,14 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
 def _is_worth_sharing(regions: list[Region], limit: int) -> bool:
     """Lines that only continue a statement, such as the arguments of a call, count for little."""
     first, second = sorted(regions, key=lambda region: -region.code_lines)[:2]
+    if all(_stands_alone(region.module) for region in regions) and first.module is not second.module:
+        limit *= 2
     weight = weighted_lines(len(second.statements), second.code_lines)
     if _whole_function(first) and _whole_function(second):
         size = weight if regions[2:] else len(second.statements)
-        return size > limit or _same_lines(second, first) >= second.code_lines - 1
+        return size > limit or (
+            second.code_lines > limit and _same_lines(second, first) >= second.code_lines - 1
+        )
     return weight > limit if regions[2:] else weight >= _FRAGMENT_FACTOR * limit
 
 
@@ -100,7 +104,6 @@ def _smell(project: Project, regions: list[Region]) -> Smell:
 def _helpers_written_again(project: Project, limit: int) -> Iterator[Smell]:
     """Functions that are too short to be copies by their length, but have one name and one body."""
     places = defaultdict(list)
-    # A script that runs by itself may well carry its own small helpers.
     for module in (one for one in project.audited if not _stands_alone(one)):
         for one in module.facts.functions:
             is_free = one.binding == "declared" and "." not in one.name and not one.decorators
@@ -121,6 +124,7 @@ def _helpers_written_again(project: Project, limit: int) -> Iterator[Smell]:
 
 
 def _stands_alone(module: Module) -> bool:
+    """A script that runs by itself may well carry its own small helpers."""
     return module.facts.runs_as_script and not module.dependencies
 
 

@@ -28,7 +28,7 @@ def high_complexity(module: Module, options: Options) -> Iterator[Smell]:
     between plain values again are not held against a function.
 
     Most functions that are just over a limit read well enough. So unless you set one of the limits, a
-    function is a finding only with a cognitive complexity above 20, with decisions nested five deep, or with
+    function is a finding only with a cognitive complexity above 22, with decisions nested five deep, or with
     ten independent conditions in a row.
 
     Bad:

@@ -13,7 +13,7 @@ def long_method(module: Module, options: Options) -> Iterator[Smell]:
     one line. A callback's lines count for the function that it is written in. To be over the limit, a
     function must be so when each line that starts a statement counts in full, a guard clause once, and any
     other line a quarter. So markup, text, tables and wrapped arguments make no long function by themselves.
-    A function that branches little, and whose statements alone are within the limit, has a third more room.
+    Unless nearly every line starts a statement, a function has a quarter more room.
     After Fowler's Long Function.
 
     Bad:

@@ -15,6 +15,7 @@ _ENVIRONMENT = re.compile(
     r"|which|lookpath|not found|not set|requires|needs|short|docker|network|credential|api.?key"
     r"|root|support|\bhas_"
 )
+_BY_HAND = re.compile(r"(?i)regenerate|manual|bench")  # a tool that is written as a test
 _ONLY = re.compile(r"\.only\b|^f(?:it|describe)\b")
 
 
@@ -45,7 +46,9 @@ def skipped_test(before: Version, after: Version) -> Iterator[Smell]:
         *((None, new) for new in match.new),
     ]:
         for skip in test.skips:
-            if _is_new(skip, old) and not _is_excused(skip, old):
+            if _is_new(skip, old) and not (
+                _is_excused(skip, old) or (not old and _BY_HAND.search(test.name))
+            ):
                 skipped[file, skip].append(test.name)
     for (file, skip), names in skipped.items():
         shown = first_few(map(excerpt, names), 3)

@@ -16,7 +16,7 @@ _TIDYING = re.compile(
 _CLOSING = re.compile(r"(?i)\b(?:close|dispose|kill|unlink|remove(?:all|_file)?|rollback|fprint\w*|flush)\(")
 # Trying whether text is in a format, or whether a browser has storage, is what the handler is for.
 _PROBING = re.compile(
-    r"(?i)(?:parse\w*|loads|readTree|\bint|\bfloat|decode|new URL)\(|(?:local|session)Storage"
+    r"(?i)(?:parse\w*|loads|readTree|\bint|\bfloat|decode|atob|new URL)\(|(?:local|session)Storage"
 )
 _LONGEST_TIDYING = 160
 _TELLING = 40  # characters of guarded code that identify it

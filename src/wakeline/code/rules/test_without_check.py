@@ -11,7 +11,7 @@ _SMOKE = re.compile(
     r"(?i)(?:\bno|_no|not|n't|never|without)[\w ]{0,12}?(?:raise|throw|panic|crash|error|exception"
     r"|fail|hang|block)"
     r"|smoke|compile|safe|no.?op|idempotent|context.?loads|race|concurren|bench|accept|allow|valid|tolerat|graceful|import"
-    r"|helper.?process"
+    r"|helper.?process|^(?:set.?up|tear.?down|clean.?up)\b"
 )
 _FAILS_BY_ITSELF = re.compile(
     r"\b(?:raise|throw|panic)\b|\breturn \w+$|\.unwrap\w*\(|\?[;.]|should_panic|expected ?="

@@ -5,6 +5,8 @@ from wakeline.code.finding import Location
 from wakeline.code.project import Project
 from wakeline.code.rule import Options, Smell, project_rule
 
+_TEST_DATA = re.compile(r"(?:^|/)_*(?:testdata|fixtures|tests?)_*/")
+
 
 @project_rule("architectural", "Take it out of the manifest.", default=True, weight=0.8)
 def unused_dependency(project: Project, options: Options) -> Iterator[Smell]:
@@ -29,7 +31,7 @@ def unused_dependency(project: Project, options: Options) -> Iterator[Smell]:
     """
     for surface in project.surfaces.values():
         for path, name in surface.unused_dependencies():
-            if project.tree.is_in_focus(path.rpartition("/")[0]):
+            if project.tree.is_in_focus(path.rpartition("/")[0]) and not _TEST_DATA.search(path):
                 text = project.manifests.text(path)
                 found = re.search(rf"""["']{re.escape(name)}(?![\w./-])""", text)
                 line = text.count("\n", 0, found.start() if found else 0) + 1

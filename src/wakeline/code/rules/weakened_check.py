@@ -11,6 +11,7 @@ from wakeline.core.wording import first_few
 
 _CHECK = re.compile(
     r"(?<![\w./@-])(?:pytest|unittest|tox|nox|mypy|pyright|ruff|flake8|pylint|bandit|eslint|biome|tsc|jest|vitest|mocha|wakeline"
+    r"|(?:turbo|nx)(?: [\w-]+)*? (?:test|lint|type-?check)"
     r"|golangci-lint|staticcheck|playwright test|go (?:test|vet)|cargo (?:test|nextest|clippy)|dotnet test"
     r"|(?:npm|pnpm|yarn|bun|make|just|(?:\./)?mvnw?|(?:\./)?gradlew?)(?: run| -\S+"
     r"| clean)* (?:test|lint|check|verify|type-?check)[\w:-]*)(?![\w./-])"

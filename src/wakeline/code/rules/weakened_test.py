@@ -12,6 +12,9 @@ _EQUALS_NOTHING = re.compile(r"(?:[=!]=|[eE]quals?\(|toBe\(|_eq!\().*(?:\[\]|\{\
 _POLARITY = re.compile(r"[=!](?==)|_(?:eq|ne)(?=!)|\.not\b|\bnot |Not(?=[A-Z])")
 _IS_ABSENT = re.compile(r"\)\.toBe(?:Undefined|Null)\(|is None$|[aA]ssert\.?(?:Is)?N(?:ull|one|il)\(")
 _IS_THERE = re.compile(r"\)\.to(?:BeDefined|HaveLength|Contain)\(|is not None$|NotN(?:ull|one|il)\(")
+_OTHER_CHECK = re.compile(r"\b(?:throw|raise) |\b(?:assert|expect|verify|check)_\w+\(")
+_TEXT = re.compile(r"""["'][^"'\n]{4,}["']""")
+_SEVERAL = re.compile(r"\|\||&&| and ")
 # That a step of the set-up went well. It goes with the step.
 _WENT_WELL = re.compile(r"NoError\(|(?:^if|;) (?:!?ok|err != nil)$")
 
@@ -52,15 +55,22 @@ def weakened_test(before: Version, after: Version) -> Iterator[Smell]:
             )
             diff = [line for pair in loosened for line in (f"-{pair[0].text}", f"+{pair[1].text}")]
             yield Smell(file.at(weaker.line, new.name), message, diff=diff, tests=[new.name])
-        elif old.name != new.name and any(file is other for other, _ in match.new):
-            continue  # it was split or rewritten, and the new tests beside it are its heirs too
-        elif lost := _removed(gone, come, set(new.calls) - set(old.calls), file, match):
+        elif not _is_rewritten(old, new, file, match) and (
+            lost := _removed(gone, come, set(new.calls) - set(old.calls), file, match)
+        ):
             message = (
                 f"{excerpt(new.name)} lost {counted(len(lost), 'assertion')}: `{excerpt(lost[0].text)}`."
             )
             yield Smell(
                 file.at(new.line, new.name), message, diff=[f"-{one.text}" for one in lost], tests=[new.name]
             )
+
+
+def _is_rewritten(old: Test, new: Test, file: ChangedFile, match: TestMatch) -> bool:
+    """It now fails by hand or through a helper, or its new name goes with new behaviour or with a split."""
+    if len(_OTHER_CHECK.findall(new.text)) > len(_OTHER_CHECK.findall(old.text)):
+        return True
+    return old.name != new.name and (match.alters_product or any(file is other for other, _ in match.new))
 
 
 def _key(assertion: Assertion) -> str:
@@ -74,6 +84,8 @@ def _only_in(test: Test, other: Test) -> list[Assertion]:
 
 def _loosened(old: Assertion, come: list[Assertion]) -> Assertion | None:
     """The weaker assertion that stands in its place, unless an equally strong one does too."""
+    if come[1:] and _SEVERAL.search(old.text):
+        return None  # its conditions may now stand apart
     heirs = [new for new in come if _is_about_same(old, new)]
     return heirs[0] if heirs and all(_is_weaker(new, old) for new in heirs) else None
 
@@ -107,10 +119,13 @@ def _removed(
         name in file.outline.checkers or CHECKING.search(name) for name in new_calls
     ):
         return []
+    # A case that the change asserts anew, in whichever test, has a new expected value.
+    asserted = " ".join(one.text for _, test in match.new for one in test.assertions)
+    restated = set(_TEXT.findall(asserted)) if match.alters_product else set()
     raises_less = not match.retired.isdisjoint(("raise", "throw"))
     return [
         one
         for one in gone
         if match.retired.isdisjoint(find_words(one.text)) and not _WENT_WELL.search(one.text)
-        if not (raises_less and one.subjects == ["<error>"])
+        if not (raises_less and one.subjects == ["<error>"]) and restated.isdisjoint(_TEXT.findall(one.text))
     ]

@@ -34,10 +34,12 @@ class TestMatch:
         self.pairs: list[tuple[PlacedTest, PlacedTest]] = []
         for key in _KEYS:
             self._pair_by(key)
-        if 0 < len(self.gone) * len(self.new) <= _MOST_COMPARISONS:
-            self._pair_renamed(_RENAMED if +before.product_words == +after.product_words else _REWRITTEN)
+        has_tests = bool(self.pairs or self.gone)
+        self.alters_product = has_tests and +before.product_words != +after.product_words
+        if len(self.gone) * len(self.new) <= _MOST_COMPARISONS:
+            self._pair_renamed(_REWRITTEN if self.alters_product else _RENAMED)
         # The words that the product code has lost, or has fewer of.
-        self.retired = set(before.product_words - after.product_words) if self.pairs or self.gone else set()
+        self.retired = set(before.product_words - after.product_words) if has_tests else set()
 
     def _pair_by(self, key: Callable[[ChangedFile, Test], Hashable]) -> None:
         waiting, left = defaultdict(list), []
