@@ -65,7 +65,8 @@ class PanelState(Struct):
     now: int = 0
     cohorts: list[str] = []
     accepted: list[str] = []  # standing faults that the user has accepted
-    counted: dict[int, list[int]] = {}  # for each visit, the positions of the signals that have its value
+    # For each visit, the marks of the signals that have its value. Text is far quicker to store than lists.
+    counted: dict[int, str] = {}
     lower_is_better: list[str] = []  # scores
     dependence: float = 1.0  # how many of the baseline's visits were worth one independent one
 
@@ -79,7 +80,7 @@ class Panel:
         self.checks = checks
         self.stirred: dict[str, Signal] = {}  # those that ring or are in alarm, since the engine last looked
         self._found: dict[tuple[str, str, str, str | None], Signal | None] = {}
-        self._positions: dict[str, int] = {}
+        self._marks: dict[str, str] = {}  # one character for each signal of all traffic, by its position
         self.has_visits = False  # whether the engine has marked any trace as part of one
 
     def feed(self, check: Check, subject: str, traces: Sequence[Trace], values: Sequence[float]) -> None:
@@ -100,16 +101,17 @@ class Panel:
     def independent(self, signal: Signal, traces: Sequence[Trace]) -> tuple[list[int], list[int]]:
         """The positions of the traces that are their visit's first for this signal, and of its later turn."""
         counted, first, later = self.state.counted, [], []
-        if signal.id not in self._positions:
-            self._positions = {name: position for position, name in enumerate(self.state.signals)}
-        own = self._positions[signal.id]
+        if signal.id not in self._marks:
+            whole = (name for name, other in self.state.signals.items() if other.cohort is None)
+            self._marks = {name: chr(position) for position, name in enumerate(whole)}
+        own = self._marks[signal.id]
         for at, trace in enumerate(traces):
-            if not trace.unit:
+            if not (unit := trace.unit):
                 first.append(at)
-            elif own not in (heard := counted.setdefault(trace.unit, [])):
-                heard.append(own)
+            elif own not in (heard := counted.get(unit, "")):
+                counted[unit] = heard + own
                 first.append(at)
-            elif trace.turn == _LATER_TURN[trace.unit % len(_LATER_TURN)]:
+            elif trace.turn == _LATER_TURN[unit % len(_LATER_TURN)]:
                 later.append(at)
         self.state.counted = limits.trimmed(counted, limits.VISITS)
         return first, later

@@ -21,8 +21,8 @@ from wakeline.server.store.records import Batch
 _BATCHES_AT_ONCE = 8
 # A restart replays at most this much traffic.
 _SNAPSHOT_SECONDS = 30
-# Publishing copies a monitor's whole state, so it is rationed to about a tenth of the time.
-_REST_PER_PUBLISHING_SECOND = 9
+# Publishing copies a monitor's whole state, so it is rationed to about a twentieth of the time.
+_REST_PER_PUBLISHING_SECOND = 19
 _LONGEST_REST_SECONDS = 5
 
 _decode = msgspec.json.Decoder(list[list[Observation]]).decode
