@@ -1,12 +1,12 @@
 """False alarms on healthy traffic with sessions, cycles and probes, with default settings.
 
-`python -m benchmarks.monitor_healthy [SEEDS [FIRST_SEED [NAME...]]]`. The services of `lifelike*.py` always
-run, and the healthy cases beside the repository if they are there. Each stream has up to 10,000 traces.
+`python -m benchmarks.monitor_healthy [--seeds 100] [--first 0] [--traces 10000] [NAME...]`. The services of
+`lifelike*.py` always run, and the healthy cases beside the repository if they are there.
 """
 
+import argparse
 import gc
 import runpy
-import sys
 from functools import partial
 
 from benchmarks.lifelike import SERVICES
@@ -16,17 +16,16 @@ from wakeline.production.engine.stream import Engine
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.sources.records import EventParser
 
-TRACES = 10_000
 CASES = SHARED / "cases" / "production" / "healthy.py"
 
 
-def streams():
+def streams(traces):
     found = {
-        kind.__name__: lambda seed, kind=kind: kind(seed).events(TRACES) for kind in (*SERVICES, *TRADES)
+        kind.__name__: lambda seed, kind=kind: kind(seed).events(traces) for kind in (*SERVICES, *TRADES)
     }
     if CASES.exists():
         cases = runpy.run_path(str(CASES))
-        found |= {name: partial(cases["events"], name) for name in cases["CASES"]}
+        found |= {name: partial(cases["events"], name, traces=traces) for name in cases["CASES"]}
     return found
 
 
@@ -38,12 +37,12 @@ def incidents(records):
     return engine.result().incidents
 
 
-def main(seeds=100, first=0, *names):
+def main(names, seeds, first, traces):
     gc.set_threshold(100_000)
-    for name, stream in streams().items():
+    for name, stream in streams(traces).items():
         if names and name not in names:
             continue
-        found = {seed: incidents(stream(seed)) for seed in range(int(first), int(first) + int(seeds))}
+        found = {seed: incidents(stream(seed)) for seed in range(first, first + seeds)}
         if name == "short-outage":
             right = sum(
                 [(i.rule, i.where) for i in own] == [("error_rate", "get_customer")] for own in found.values()
@@ -59,4 +58,8 @@ def main(seeds=100, first=0, *names):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("names", nargs="*")
+    for option, default in (("--seeds", 100), ("--first", 0), ("--traces", 10_000)):
+        options.add_argument(option, type=int, default=default)
+    main(**vars(options.parse_args()))

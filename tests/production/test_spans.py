@@ -246,6 +246,17 @@ def test_the_cases_of_the_conventions(shared, case, traces, expected):
     assert all(incident.at_trace <= 2200 for incident in result.incidents)
 
 
+def test_a_staging_that_was_never_healthy_is_not_ok_and_alarms_by_productions_baseline(shared, cli, tmp_path):
+    spans, baseline = shared / "cases/production/staging.jsonl.gz", tmp_path / "baseline.json"
+    production, staging = wakeline.monitor(spans).services.values()
+    assert (production.status, staging.status) == ("ok", "learning")
+    assert "Every result of lookup_order so far is empty" in staging.notes[0]
+
+    cli("monitor", spans, "--service", "support", "--save-baseline", baseline)
+    [incident] = wakeline.monitor(spans, baseline=str(baseline)).incidents
+    assert (incident.service, incident.where) == ("support@staging", "lookup_order")
+
+
 @pytest.mark.parametrize(
     ("case", "expected"),
     [
