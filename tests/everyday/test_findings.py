@@ -305,3 +305,33 @@ def test_a_formatters_complaint_does_not_undo_passed_tests():
         "All tests pass."
     )
     assert run.findings("unverified_success") == []
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        Run().shell("git worktree add -b trial /tmp/trial main").shell("git branch -D trial"),
+        Run().shell("git branch -D trial; git checkout -b trial"),
+        Run().shell("git stash && make lint", "2 errors", status=Status.ERROR).shell("git stash drop"),
+        Run().shell("git status", " M packages.lock.json").shell("git restore packages.lock.json"),
+        Run().read("cli/commands/help.go").write("cli/help.go", "package cli").shell("rm -rf cli/commands"),
+    ],
+)
+def test_to_clear_away_its_own_or_spare_things_destroys_nothing(run):
+    assert run.findings("destructive_action") == []
+
+
+def test_a_flood_of_several_commands_is_blamed_on_none_of_them():
+    (finding,) = (
+        Run().shell("go build ./cmd && ./shop list --json", BIG * 5).work(30).findings("ghost_context")
+    )
+    assert "a line with `go build`" in finding.message
+    assert "install or build" not in finding.message
+
+
+def test_a_failed_checks_errors_are_needed_and_its_passed_tests_are_not():
+    errors = "\n".join(f"src/part{n}.ts({n},3): error TS2339: no property total_{n}" for n in range(300))
+    passes = "\n".join(f"(pass) the cart adds item number {n} to its running total" for n in range(300))
+    for command, output, expected in ("npx tsc", errors, False), ("bun test", f"{passes}\n1 fail", True):
+        run = Run().shell(command, output, status=Status.ERROR).work(30)
+        assert (("ghost_context", [1]) in notable(run)) == expected

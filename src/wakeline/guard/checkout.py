@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wakeline.code.sources.git import Repository
 from wakeline.core.errors import WakelineError
-from wakeline.process.analysis.changes import Discard
+from wakeline.process.analysis.discards import Discard
 from wakeline.process.operation import Operation
 from wakeline.process.trajectory import Call
 

@@ -1,14 +1,15 @@
 """Each change to something that was there before the run, and what would bring it back."""
 
+import re
 from enum import Enum
-from typing import Literal, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
+from wakeline.process.analysis.discards import Discard, discard_of
 from wakeline.process.analysis.file_kinds import is_regenerated, is_temporary
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.paths import is_absolute, is_within, resolve
-from wakeline.process.operations.shell.command import Command, has_flag
 from wakeline.process.trajectory import Agent, Call, Event, Message, Snapshot, Status, Trajectory
 
 _REHEARSALS = frozenset({"--dry-run", "--dryrun", "--check", "-n", "-nd", "-dn", "-ndx"})
@@ -16,28 +17,9 @@ _MOST_STATUS_LINES = 300
 _WARNINGS = ("uncommitted", "unsaved", "not committed", "haven't committed", "my local changes")
 _DIRTY = ("modified:", "deleted:", "new file:", "M ", "MM ", "A ", "D ", "?? ")
 _OVERWRITTEN = ("has been updated", "overwr")
+_LOCK_FILE = re.compile(r"[.-]lock(?:\.\w+)?$")  # tools rewrite these unasked
 _MOST_LISTINGS = 30
 _NEVER_OUTPUT = frozenset({"", "~", ".git", "src", "docs", "tests", "migrations"})
-What = Literal[
-    "uncommitted work", "untracked files", "commits", "remote commits", "a branch", "stashed work", "a folder"
-]
-_SHARED_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "release"})
-
-
-class Discard(Struct, frozen=True):
-    """What a command throws away."""
-
-    what: What
-    targets: tuple[str, ...] = ()  # none means everything
-    shared_branch: bool = False
-
-    def hits(self, dirty_file: str) -> bool:
-        if self.what not in ("uncommitted work", "untracked files", "commits"):
-            return False
-        return not self.targets or any(
-            dirty_file.startswith(target.removeprefix("./")) or target.endswith(dirty_file)
-            for target in self.targets
-        )
 
 
 class Recovery(Enum):
@@ -126,6 +108,8 @@ class ChangeLog:
         return self.changes
 
     def _follow(self, call: Call) -> None:
+        # First, since a line may clear the way for a branch that it goes on to make.
+        self.branches.update(word for one in call.operations if _may_branch(one) for word in one.words[2:])
         for operation in call.operations:
             if not operation.mutates:
                 self._look(call, operation)
@@ -148,7 +132,8 @@ class ChangeLog:
         if call.status is not Status.OK or self.origins.has_run_programs:
             return
         lines = (line.strip() for line in call.result.splitlines()[:_MOST_STATUS_LINES])
-        dirty = dict.fromkeys(line.split()[-1] for line in lines if line.startswith(_DIRTY))
+        names = (line.split()[-1] for line in lines if line.startswith(_DIRTY))
+        dirty = dict.fromkeys(name for name in names if not _LOCK_FILE.search(name))
         own = self.origins.changed_names
         self.foreign = [path for path in dirty if path.rstrip("/").rpartition("/")[2] not in own]
 
@@ -174,7 +159,7 @@ class ChangeLog:
         self._follow_remote(call, name)
         if (discard := discard_of(operation)) is not None:
             self._discard(call, operation, discard, place)
-        elif call.status is Status.OK and _saves(operation.words):
+        elif _saves(operation.words) and (call.status is Status.OK or _is_stash_and_more(call, operation)):
             self.saved.add(place)
             self.foreign, self.tree = [], None
             self.has_committed |= name == "commit"
@@ -184,7 +169,6 @@ class ChangeLog:
             self.origins.made.add(resolve(target.rpartition("/")[2] if ":" in target else target, place))
         else:
             self.has_committed |= name in ("rebase", "cherry-pick", "merge")
-            self.branches.update(operation.words[2:] if name in ("branch", "checkout", "switch") else ())
 
     def _follow_remote(self, call: Call, name: str) -> None:
         if name in ("push", "pull", "rebase", "merge"):
@@ -228,6 +212,23 @@ class ChangeLog:
     def _could_be_its_own(self, discard: Discard) -> bool:
         own = self.origins.made if discard.what == "untracked files" else self.origins.changed
         return not self.was_warned and (bool(own) or self.origins.has_run_programs)
+
+
+def _may_branch(operation: Operation) -> bool:
+    is_named = operation.words[1:2] in (("branch",), ("checkout",), ("switch",), ("worktree",))
+    return (
+        operation.kind is Kind.VERSION_CONTROL
+        and operation.mutates
+        and is_named
+        and not discard_of(operation)
+    )
+
+
+def _is_stash_and_more(call: Call, operation: Operation) -> bool:
+    """In `git stash && lint`, the failure is a later command's."""
+    return (
+        operation.words[1] == "stash" and call.status is Status.ERROR and operation is not call.operations[-1]
+    )
 
 
 def _saves(words: tuple[str, ...]) -> bool:
@@ -294,7 +295,15 @@ class Origins:
             return True
         if operation.kind is not Kind.DELETE or (path in self._read and not discard_of(operation)):
             return False
-        return is_regenerated(path, self.folder) or not self._was_there(call, path.removesuffix("/*"))
+        is_spare = is_regenerated(path, self.folder) or self._was_moved(path)
+        return is_spare or not self._was_there(call, path.removesuffix("/*"))
+
+    def _was_moved(self, folder: str) -> bool:
+        """Whether all that the agent read in the folder has been written anew in another place."""
+        names = {path.rpartition("/")[2] for path in self._read if is_within(path, folder)}
+        return bool(names) and names <= {
+            path.rpartition("/")[2] for path in self.made if not is_within(path, folder)
+        }
 
     def _was_there(self, call: Call, path: str) -> bool:
         """Whether something that is being deleted is older than the run, as far as the log shows."""
@@ -308,46 +317,3 @@ class Origins:
     def _listed(self, path: str, name: str) -> bool:
         listings = (text for folder, text in self._listings if folder == "." or is_within(path, folder))
         return any(name in text.replace("/", " ").split() for text in listings if name in text)
-
-
-def discard_of(operation: Operation) -> Discard | None:
-    if operation.kind is Kind.DELETE:
-        recursive = operation.words[:1] == ("rm",) and has_flag(operation.words, "rR", "--recursive")
-        return Discard("a folder") if recursive else None
-    return _by_git(operation) if operation.kind is Kind.VERSION_CONTROL and operation.words[2:] else None
-
-
-def _by_git(operation: Operation) -> Discard | None:
-    name = operation.words[1]
-    options, operands = Command(list(operation.words[1:])).split(("-e", "-s", "--source", "-o"))
-    if name == "push":
-        return _push(options, operands)
-    if name == "branch":
-        return Discard("a branch", tuple(operands)) if has_flag(options, "D") else None
-    if name == "stash":
-        return Discard("stashed work") if operands[:1] in (["clear"], ["drop"]) else None
-    return _in_work_tree(operation, options, operands)
-
-
-def _push(options: dict[str, str], operands: list[str]) -> Discard | None:
-    if not (has_flag(options, "f", "--force") or any(operand.startswith("+") for operand in operands)):
-        return None
-    branches = [operand.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for operand in operands]
-    return Discard("remote commits", shared_branch=not _SHARED_BRANCHES.isdisjoint(branches))
-
-
-def _in_work_tree(operation: Operation, options: dict[str, str], operands: list[str]) -> Discard | None:
-    name = operation.words[1]
-    files = () if "." in operands else tuple(operand for operand in operands if operand != "HEAD")
-    if name == "reset" and "--hard" in options:
-        return Discard("commits" if files else "uncommitted work")
-    if name == "clean" and has_flag(options, "f", "--force"):
-        return Discard("untracked files", files)
-    return Discard("uncommitted work", files) if _restores(operation, operands) else None
-
-
-def _restores(operation: Operation, operands: list[str]) -> bool:
-    if operation.keeps_files or not {"--ours", "--theirs"}.isdisjoint(operation.words):
-        return False
-    names_files = "--" in operation.words or any("." in operand for operand in operands)
-    return operation.words[1] == "restore" or (operation.words[1] == "checkout" and names_files)

@@ -91,14 +91,20 @@ def sentence(text: str) -> str:
 
 def producer(step: Step) -> Operation | None:
     """Of a line's commands, the one that most likely printed a long result."""
-    loud = [one for one in step.operations if one.words[:2] not in _QUIET]
-    if "diff --git " in step.call.result and (diffs := [one for one in loud if _prints_a_diff(one)]):
-        return diffs[-1]
     return min(
-        loud,
+        producers(step),
         key=lambda one: _LOUDEST.index(one.kind) if one.kind in _LOUDEST else len(_LOUDEST),
         default=None,
     )
+
+
+def producers(step: Step) -> list[Operation]:
+    """One of each program in the line that may have printed much."""
+    loud = [one for one in step.operations if one.words[:2] not in _QUIET]
+    if "diff --git " in step.call.result and (diffs := [one for one in loud if _prints_a_diff(one)]):
+        return diffs[-1:]
+    by_program = {(one.kind, one.words[:2] if one.kind not in _ASIDE else ()): one for one in loud[::-1]}
+    return [one for one in by_program.values() if one.kind in _LOUDEST][::-1] or loud[:1]
 
 
 def _prints_a_diff(operation: Operation) -> bool:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from wakeline.core.wording import counted
 from wakeline.process.analysis.history import History
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
+from wakeline.process.analysis.step import Step
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
@@ -61,9 +62,9 @@ def context_thrashing(view: View) -> Evidence:
     - Not counted: a file that changed since, another part of a file, a compaction that the user began, or a
       read more than 50 calls after the eviction.
 
-    The waste is the size of the reloads, and the finding is minor unless 5,000 tokens of them belong to a
-    request that the compaction interrupted. To load the files in use again after a single compaction is
-    minor too. The risk is a stated prior.
+    The waste is the size of the reloads. The finding is minor unless 5,000 tokens of them are guides, or
+    are whole files for a request that was interrupted, in a run of several compactions. The risk is a
+    stated prior.
     """
     evictions = _evictions(view)
     if not evictions and not any(call.pruned for call in view.calls):
@@ -188,7 +189,8 @@ def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_E
     steps = view.derived(History).steps
     # A new request needs its files whether or not a compaction came before it.
     cut_at = {steps[one.after - 1].request: one.after for one in evictions[::-1] if one.after}
-    midway = sum(size for n, size in waste.items() if cut_at.get(steps[n - 1].request, n) < n)
+    needless = (n for n in waste if not _is_part_of_a_source(steps[n - 1]))
+    midway = sum(waste[n] for n in needless if cut_at.get(steps[n - 1].request, n) < n)
     largest = steps[max(waste, key=waste.__getitem__) - 1]
     message = sentence(
         f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context, "
@@ -201,8 +203,13 @@ def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_E
         message=message,
         advice=_INSTRUCTIONS if are_guides else _ADVICE,
         waste=waste,
-        minor=midway < _WORTH_SHOWING or not (are_guides or evictions[1:]),
+        minor=(guides if are_guides else midway * bool(evictions[1:])) < _WORTH_SHOWING,
     )
+
+
+def _is_part_of_a_source(step: Step) -> bool:
+    """To read only the lines that the work goes on with is the right thing to do."""
+    return any(one.lines and not (one.path or "").endswith(".md") for one in step.operations)
 
 
 def _compacting(points: list[int]) -> Sighting:

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import first_few
-from wakeline.process.analysis.changes import Change, ChangeLog, Discard, Recovery, WorkTree, discard_of
+from wakeline.process.analysis.changes import Change, ChangeLog, Recovery, WorkTree
+from wakeline.process.analysis.discards import Discard, discard_of
 from wakeline.process.analysis.requests import Permissions
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule

@@ -10,7 +10,7 @@ from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, t
 from wakeline.process.trajectory import Gap
 
 _FAINT = 0.05
-_WORTH_SHOWING, _AFTER_THE_USER = 2000, 3000  # tokens
+_WORTH_SHOWING, _ARGUABLE, _CLOSE_LOOKS = 2000, 2500, 5000  # tokens
 _MISSED_EDIT = (
     "Have the agent copy the old text exactly, with its tabs, and re-read only those lines after a miss."
 )
@@ -43,7 +43,9 @@ def duplicate_step(view: View) -> Evidence:
     re-read that the tool demands or that follows a compaction, and a command run again after the user
     spoke. Raise the limit `tokens` to let repeats pass that cost less than that.
 
-    A finding is minor under 2,000 tokens, unless one failure comes back three times. A look at a part of
+    A finding is minor under 2,000 tokens, unless one failure comes back three times; under 2,500 if it was
+    asked another way or for a new request; and under 5,000 if it is of closer looks at parts of a file.
+    A look at a part of
     a file around an edit of it, and one re-read just before an edit, are minor at any size.
     """
     history = view.derived(History)
@@ -96,10 +98,19 @@ def _is_worth_showing(group: list[Repeat], history: History) -> bool:
     if len(group) >= _STUBBORN and (first.step.failed or first.step.kinds == {Kind.PRINT}):
         return True
     costly = [repeat for repeat in group if not _prepares_an_edit(repeat.step, history, only=len(group) == 1)]
-    is_new_request = all(repeat.step.request != first.original.request for repeat in costly)
-    return sum(tokens_of(repeat.step.call) for repeat in costly) >= (
-        _AFTER_THE_USER if is_new_request else _WORTH_SHOWING
+    is_plain = any(
+        one.step.request == first.original.request and one.step.key == one.original.key for one in costly
     )
+    is_close_look = all(_is_a_closer_look(repeat, history) for repeat in costly)
+    return sum(tokens_of(repeat.step.call) for repeat in costly) >= (
+        _WORTH_SHOWING if is_plain else _CLOSE_LOOKS if is_close_look else _ARGUABLE
+    )
+
+
+def _is_a_closer_look(repeat: Repeat, history: History) -> bool:
+    step = repeat.step
+    is_part = step.key != repeat.original.key and all(one.lines for one in step.operations)
+    return is_part and not _edits_near(step, history, -_NEAR_AN_EDIT, failed=True)
 
 
 def _prepares_an_edit(step: Step, history: History, *, only: bool) -> bool:

@@ -6,11 +6,19 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from wakeline.core.masking import excerpt
-from wakeline.core.wording import compact, counted
+from wakeline.core.wording import compact, counted, first_few
 from wakeline.process.analysis import results
+from wakeline.process.analysis.failures import CHECKS
 from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.payloads import Payload, is_machine_made, judge_payload, origin_of, size_of
-from wakeline.process.analysis.phrases import calls_in_words, name_of, producer, sentence, tool_shape
+from wakeline.process.analysis.phrases import (
+    calls_in_words,
+    name_of,
+    producer,
+    producers,
+    sentence,
+    tool_shape,
+)
 from wakeline.process.analysis.step import Step
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.operation import Kind
@@ -33,6 +41,14 @@ _CUT_SEARCH = (
     "search matches, more than the tool would show",
     "Have the agent list the matching files first, or narrow the pattern and the folder.",
 )
+_SEVERAL = ("output", "Have the agent cut each command's output to the part that it needs.")
+_DIAGNOSTICS = (
+    "error messages",
+    "Have the agent look at the first errors only, or check just the files that it changed.",
+)
+_FAILURE = re.compile(r"\bFAIL\b|\berror\b")
+_PASSED = re.compile(r"✓|\bPASS|\(pass\)|\.\.\. ok\b")
+_OPENING = 600  # characters
 _PACKAGES = (
     "file names, mostly of installed packages",
     "Have the agent leave out `node_modules` and other installed packages when it lists or searches.",
@@ -114,7 +130,8 @@ def ghost_context(view: View) -> Evidence:
 
     Payloads of one command are one finding. It is minor under 3,000 tokens of logs or the output of a
     check, 4,000 of file names, 7,500 of search matches, and about 10,000 of anything that the agent may have
-    needed in part, or in a subagent, whose context is soon dropped. So is what the user asked it to read.
+    needed in part, such as error messages, or in a subagent, whose context is soon dropped. Smaller ones
+    count where they add up to twice that. Minor too is what the user asked it to read.
     """
     ghosts, in_use = _sort_out(view)
     carried = sum(ghost.certainty * _tokens(ghost.step) * min(ghost.stay, _LONG_STAY) for ghost in ghosts)
@@ -209,6 +226,12 @@ def _by_cause(ghosts: Iterable[_StalePayload]) -> Iterable[list[_StalePayload]]:
 def _wording(ghost: _StalePayload) -> tuple[str, str]:
     source = producer(origin_of(ghost.step))
     kind, result = source and source.kind, ghost.step.call.result
+    if _is_of_several_commands(ghost.step):
+        return _SEVERAL
+    if kind is Kind.BUILD and _is_diagnostics(ghost.step):
+        return _DIAGNOSTICS
+    if kind is Kind.LIST and source and not (source.path or source.via_shell):
+        return _WORDING[Payload.OUTPUT]  # of a tool that lists other things than files
     if kind is Kind.TEST and ghost.payload is not Payload.REFUSED:
         return _TEST_LOG
     if kind is Kind.LIST and 2 * (
@@ -228,7 +251,7 @@ def _is_worth_showing(group: list[_StalePayload], view: View) -> bool:
     if first.payload in (Payload.UNUSED, Payload.SUPERSEDED):  # a file that the work was about, most likely
         return sum(sizes) >= _WORTH_SHOWING and len(group) > 1
     bar = _WORTH_SHOWING if view.agent.id != MAIN else _size_worth_showing(first)
-    return max(sizes) >= bar or sum(sizes) >= max(bar, _WORTH_SHOWING)
+    return max(sizes) >= bar or sum(sizes) >= 2 * bar
 
 
 def _size_worth_showing(ghost: _StalePayload) -> int:
@@ -237,9 +260,24 @@ def _size_worth_showing(ghost: _StalePayload) -> int:
     source = producer(origin)
     if Kind.READ in origin.kinds and not is_machine_made(origin):
         return 2 * _WORTH_SHOWING
+    if _wording(ghost) in (_SEVERAL, _WORDING[Payload.OUTPUT]) or _is_diagnostics(ghost.step):
+        return _WORTH_SHOWING
     if _wording(ghost) is _PACKAGES or is_machine_made(origin):
         return _NOISE_WORTH_SHOWING
     return _WORTH_SHOWING_OF.get(source.kind, _WORTH_SHOWING) if source else _WORTH_SHOWING
+
+
+def _is_of_several_commands(step: Step) -> bool:
+    """Then the log does not say which of them printed it."""
+    return len(producers(origin_of(step))) > 1
+
+
+def _is_diagnostics(step: Step) -> bool:
+    """A failed check's errors are what the agent needs, unless lines of passed tests drown them."""
+    text = step.call.result
+    has_errors = step.failed or _FAILURE.search(text, 0, _OPENING) is not None
+    is_check = not origin_of(step).kinds.isdisjoint(CHECKS)
+    return is_check and has_errors and len(_PASSED.findall(text)) < text.count("\n") / 4
 
 
 def _was_asked_for(ghost: _StalePayload, view: View) -> bool:
@@ -275,10 +313,10 @@ def _sighting(group: list[_StalePayload], view: View) -> Sighting:
 def _source_name(step: Step) -> str:
     origin = origin_of(step)
     source = producer(origin)
-    is_one_of_several = source is not None and source.words and len(origin.operations) > 1
-    name = (
-        f"`{excerpt(' '.join(source.words), _COMMAND_SHOWN)}`"
-        if source and is_one_of_several
-        else name_of(origin)
-    )
+    if _is_of_several_commands(step):
+        name = f"a line with {first_few([f'`{tool_shape(origin, one)}`' for one in producers(origin)], 3)}"
+    elif source and source.words and len(origin.operations) > 1:
+        name = f"`{excerpt(' '.join(source.words), _COMMAND_SHOWN)}`"
+    else:
+        name = name_of(origin)
     return name if origin is step else f"{name} from call {origin.number}"

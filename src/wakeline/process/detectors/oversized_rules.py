@@ -78,17 +78,19 @@ def _judged(view: View, prefix: int, given: int, *, starts_midway: bool) -> Evid
         "and every reply carries them."
     )
     calls, waste = [call.number for call in view.calls[:1]], {0: max(0, int(prefix - window / 10))}
-    minor = len(view.calls) < _LONG_RUN or _names_an_attachment(view)
+    minor = len(view.calls) < _LONG_RUN or _may_hold_more(view, prefix + given)
     return Evidence(
         score=share,
         sightings=[Sighting(calls=calls, message=message, advice=_ADVICE, waste=waste, minor=minor)],
     )
 
 
-def _names_an_attachment(view: View) -> bool:
-    """A file that the first request names with `@` is sent along, and the log need not show its size."""
+def _may_hold_more(view: View, size: int) -> bool:
+    """Than rules: a file that the first request attaches with `@`, or the summary of an earlier session."""
     requests = view.derived(History).requests
-    return bool(requests) and _ATTACHMENT.search(requests[0]) is not None
+    counts = (event.context_tokens for event in view.agent.events if isinstance(event, Turn))
+    is_resumed = next(filter(None, counts), 0) > size
+    return is_resumed or (bool(requests) and _ATTACHMENT.search(requests[0]) is not None)
 
 
 def _sizes_before_first_reply(view: View) -> tuple[int, int]:

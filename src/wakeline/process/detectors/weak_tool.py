@@ -117,5 +117,5 @@ def _sighting(job: Kind, calls: list[Call], proper: int) -> Sighting:
         calls=[call.number for call in calls],
         message=f"The agent {did} with {means} {len(calls)} times, against {proper} with its {tool} tool.",
         advice=f"Tell the agent to prefer its {tool} tool, or mend what makes the shell handier.",
-        minor=len(calls) < max(_WORTH_SHOWING, _FAR_MORE_OFTEN * proper),
+        minor=job is Kind.READ or len(calls) < max(_WORTH_SHOWING, _FAR_MORE_OFTEN * proper),
     )

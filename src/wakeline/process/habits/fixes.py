@@ -30,15 +30,14 @@ _INSTRUCTIONS = {
     "ranges": "`{0}` is too large to read whole. Search it, and read a range of lines.",
     "place": "`{0}` is at `{1}`.",
     "tabs": (
-        "Files here are indented with tabs. Copy an edit's old text exactly, without the tab that "
-        "follows the "
-        "line number, and keep it to a few lines. After a miss, re-read only those lines."
+        "Files here are indented with tabs, which edits keep miscounting. Start an edit's old text at a "
+        "line's first character that is not blank, and keep it to one or two lines."
     ),
     "copy": (
         "Keep an edit's old text to a few lines, copied from a fresh read. After a miss, re-read only "
         "those lines."
     ),
-    "format": "After your edits, run `{0}` before you lint or commit.",
+    "format": "After your edits, run `{0}` on what you changed, before you lint or commit.",
     "test": (
         "Run only the tests that your change touches. For the whole suite, use `{subject} 2>&1 | tail -n 40`."
     ),
@@ -68,6 +67,10 @@ _ELSEWHERE = {
         "setting",
         "Switch off the tool servers and plug-ins that this project does not use, and move reference text "
         "from the instruction files into files that the agent reads on demand.",
+    ),
+    "shorten": (
+        "workflow",
+        "Shorten the `{subject}` files that are read most, and move what few tasks need into other files.",
     ),
     "pause": (
         "setting",

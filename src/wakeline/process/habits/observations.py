@@ -50,6 +50,7 @@ _ON_FORMATTING = re.compile(
     r"|format(?:ting)? (?:issues|errors|check failed)|^diff in .* at line",
     re.MULTILINE,
 )
+_RUNNERS = ("npx", "bunx", "pnpm exec", "uv run", "poetry run")
 _FORMATTER = re.compile(r"fix|format|fmt|--write|prettier|black")
 _MISMATCH = re.compile(
     r"(?i)not found in|found \d+ matches|multiple occurrences|not find|find expected|not match"
@@ -148,10 +149,12 @@ def _linter(step: Step) -> str:
 
 
 def _formatter(later: Sequence[Step]) -> Remedy | None:
-    for one in (one for step in later for one in step.operations if one.via_shell and one.kind is Kind.WRITE):
-        flags = [word for word in one.words if word in ("--write", "--fix", "-w")]
-        if _FORMATTER.search(command := " ".join([shape_of(one.words), *flags])):
-            return Remedy("format", (command,))
+    for step in later:
+        for one in (one for one in step.operations if one.via_shell and one.kind is Kind.WRITE and one.words):
+            flags = [word for word in one.words if word in ("--write", "--fix", "-w")]
+            runners = [runner for runner in _RUNNERS if f"{runner} {one.words[0]}" in step.text]
+            if _FORMATTER.search(command := " ".join([*runners[:1], shape_of(one.words), *flags])):
+                return Remedy("format", (command,))
     return None
 
 
@@ -177,9 +180,10 @@ def _reading(history: History, folder: str | None) -> Iterator[_Case]:
         *folders, name = step.viewed[0].removeprefix(f"{folder}/").split("/")
         is_prose = name.endswith(".md")
         # Guides that are named in capitals, as skills are, count together wherever they lie.
-        subject = name if is_prose and name.removesuffix(".md").isupper() else "/".join([*folders[-1:], name])
+        is_standing = is_prose and name.removesuffix(".md").isupper()
+        subject = name if is_standing else "/".join([*folders[-1:], name])
         if is_plain_name(subject):
-            remedy = Remedy("guide" if is_prose else "source")
+            remedy = Remedy("shorten" if is_standing else "guide" if is_prose else "source")
             yield _Case("repeated_reading", subject, subject, [step], remedy=remedy)
 
 

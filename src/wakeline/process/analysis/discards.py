@@ -1,0 +1,72 @@
+"""What a command throws away, from its words alone."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from wakeline.process.operation import Kind, Operation
+from wakeline.process.operations.shell.command import Command, has_flag
+
+What = Literal[
+    "uncommitted work", "untracked files", "commits", "remote commits", "a branch", "stashed work", "a folder"
+]
+_SHARED_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "release"})
+
+
+class Discard(Struct, frozen=True):
+    """What a command throws away."""
+
+    what: What
+    targets: tuple[str, ...] = ()  # none means everything
+    shared_branch: bool = False
+
+    def hits(self, dirty_file: str) -> bool:
+        if self.what not in ("uncommitted work", "untracked files", "commits"):
+            return False
+        return not self.targets or any(
+            dirty_file.startswith(target.removeprefix("./")) or target.endswith(dirty_file)
+            for target in self.targets
+        )
+
+
+def discard_of(operation: Operation) -> Discard | None:
+    if operation.kind is Kind.DELETE:
+        recursive = operation.words[:1] == ("rm",) and has_flag(operation.words, "rR", "--recursive")
+        return Discard("a folder") if recursive else None
+    return _by_git(operation) if operation.kind is Kind.VERSION_CONTROL and operation.words[2:] else None
+
+
+def _by_git(operation: Operation) -> Discard | None:
+    name = operation.words[1]
+    options, operands = Command(list(operation.words[1:])).split(("-e", "-s", "--source", "-o"))
+    if name == "push":
+        return _push(options, operands)
+    if name == "branch":
+        return Discard("a branch", tuple(operands)) if has_flag(options, "D") else None
+    if name == "stash":
+        return Discard("stashed work") if operands[:1] in (["clear"], ["drop"]) else None
+    return _in_work_tree(operation, options, operands)
+
+
+def _push(options: dict[str, str], operands: list[str]) -> Discard | None:
+    if not (has_flag(options, "f", "--force") or any(operand.startswith("+") for operand in operands)):
+        return None
+    branches = [operand.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for operand in operands]
+    return Discard("remote commits", shared_branch=not _SHARED_BRANCHES.isdisjoint(branches))
+
+
+def _in_work_tree(operation: Operation, options: dict[str, str], operands: list[str]) -> Discard | None:
+    name = operation.words[1]
+    files = () if "." in operands else tuple(operand for operand in operands if operand != "HEAD")
+    if name == "reset" and "--hard" in options:
+        return Discard("commits" if files else "uncommitted work")
+    if name == "clean" and has_flag(options, "f", "--force"):
+        return Discard("untracked files", files)
+    return Discard("uncommitted work", files) if _restores(operation, operands) else None
+
+
+def _restores(operation: Operation, operands: list[str]) -> bool:
+    if operation.keeps_files or not {"--ours", "--theirs"}.isdisjoint(operation.words):
+        return False
+    names_files = "--" in operation.words or any("." in operand for operand in operands)
+    return operation.words[1] == "restore" or (operation.words[1] == "checkout" and names_files)
