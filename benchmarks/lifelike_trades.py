@@ -236,4 +236,36 @@ class Companion(Trade):
             self.stories[slot] = self.begin(slot)
 
 
-TRADES = (Tenants, Coding, Triage, Hotline, Partners, Companion)
+class Tickets(Trade):
+    """Answers a help desk's mail. Threads go on for days and quote all before; a few never get resolved."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.open = []
+
+    def serve(self):
+        rng = self.rng
+        if rng.random() < len(self.open) / (len(self.open) + 30):
+            ticket = self.open.pop(rng.randrange(len(self.open)))
+        else:
+            customer = int(2000 * rng.random() ** 3)
+            ticket = {"id": self.number, "customer": customer, "quoted": 0, "stuck": rng.random() < 0.04}
+        ticket["quoted"] += round(rng.lognormvariate(5.5, 0.8))
+        order = {"id": ticket["id"], "shipped": None if ticket["stuck"] or ticket["id"] % 7 == 0 else "yes"}
+        for _ in range(3 if ticket["stuck"] and rng.random() < 0.5 else 1):
+            yield tool("get_order", {"ticket": ticket["id"]}, order, rng.random() < 0.01)
+        yield {
+            "session": f"ticket{ticket['id']}",
+            "user": f"customer{ticket['customer']}",
+            "output": self.prose(50),
+            "input_tokens": 700 + ticket["quoted"],
+            "latency_ms": round((2000 + ticket["quoted"] / 2) * rng.lognormvariate(0, 0.4)),
+            "quality": float(rng.random() < (0.2 if ticket["stuck"] else 0.9))
+            if rng.random() < 0.3
+            else None,
+        }
+        if rng.random() < (0.95 if ticket["stuck"] else 0.6):
+            self.open.append(ticket)
+
+
+TRADES = (Tenants, Coding, Triage, Hotline, Partners, Companion, Tickets)

@@ -96,3 +96,25 @@ def test_a_saved_baseline_knows_whether_the_session_is_a_constant(names_callers,
     learner = engine_for(before)
     learner.finish()
     assert alarms(watch(after, baseline=learner.baseline())) == expected
+
+
+def aging_sessions(factor, newcomers):
+    """Twenty regulars write hourly. After the baseline their prompts grow, and at the onset all by `factor`."""
+    rng = random.Random(0)
+    for number in range(END):
+        is_new = rng.random() < newcomers
+        tokens = rng.uniform(800, 1200) * (1 if is_new or not newcomers else max(1, number / BASELINE) ** 2)
+        session = f"new{number}" if is_new else f"regular{number % 20}"
+        tokens *= factor if number >= ONSET else 1
+        yield {"time": 1_780_000_000 + 180 * number, "session": session, "input_tokens": round(tokens)}
+
+
+def test_prompts_that_grow_with_their_sessions_raise_no_alarm():
+    assert alarms(watch(aging_sessions(1, newcomers=0.2))) == set()
+
+
+@pytest.mark.parametrize("newcomers", [0, 0.2])
+def test_doubled_prompts_show_among_old_sessions(newcomers):
+    [alarm] = watch(aging_sessions(2, newcomers)).alarms
+    assert alarm.rule == "usage_growth"
+    assert ONSET < alarm.at_trace <= ONSET + 200

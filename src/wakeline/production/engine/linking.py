@@ -67,6 +67,7 @@ class Visit(Struct, array_like=True, gc=False):
     last_time: float | None
     position: int = 0  # among the visits of its field
     length: int = _VISIT_TRACES  # at which it ends even if no others came
+    resumed: bool = False
 
 
 class Visits(Struct):
@@ -82,7 +83,7 @@ class Visits(Struct):
         if session and (facts.opens if facts.session else facts.first_turn):
             self.latest.pop(session, None)
         caller = self._visit("session", session, trace, trusted=too_soon)
-        burst = _BURST_TRACES if caller else None
+        trace.resumed, burst = (caller.resumed, _BURST_TRACES) if caller else (False, None)
         user = self._visit("user", facts.user and facts.user + 1, trace, burst, trusted=too_soon)
         if user and (caller is None or caller.traces == 1):
             if caller:
@@ -104,8 +105,10 @@ class Visits(Struct):
         visit = self.latest.pop(key, None)
         self.values[field] = self.values.get(field, 0) + (visit is None)
         constant = not trusted and self.values[field] < _FEWEST_VALUES[field]
-        if visit is None or constant or _has_paused(visit, trace, within):
-            visit = self._begin(field, trace, _VISIT_TRACES)
+        if visit is None or constant:
+            visit = self._begin(field, trace, _VISIT_TRACES, resumed=False)
+        elif _has_paused(visit, trace, within):
+            visit = self._begin(field, trace, _VISIT_TRACES, resumed=True)
         elif visit.traces >= _VISIT_TRACES:
             visit = self._go_on(field, visit, trace)
         visit.traces, visit.last_trace, visit.last_time = visit.traces + 1, trace.number, trace.time
@@ -116,11 +119,11 @@ class Visits(Struct):
         others = self.begun.get(field, 0) - visit.position
         if visit.traces < visit.length and others < min(_OTHER_VISITS, self.values[field] // 2):
             return visit
-        return self._begin(field, trace, min(2 * visit.traces, _LONGEST_VISIT))
+        return self._begin(field, trace, min(2 * visit.traces, _LONGEST_VISIT), resumed=True)
 
-    def _begin(self, field: str, trace: Trace, length: int) -> Visit:
+    def _begin(self, field: str, trace: Trace, length: int, *, resumed: bool) -> Visit:
         position = self.begun[field] = self.begun.get(field, 0) + 1
-        return Visit(trace.number, 0, 0, None, position, length)
+        return Visit(trace.number, 0, 0, None, position, length, resumed)
 
 
 def _has_paused(visit: Visit, trace: Trace, within: int | None) -> bool:

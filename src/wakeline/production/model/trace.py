@@ -132,6 +132,7 @@ class Trace(Struct, array_like=True, gc=False):
     facts: Facts | None = None
     unit: int = 0  # shared by the traces of one visit; 0 where it stands alone
     turn: int = 0  # how many of them came before it
+    resumed: bool = False  # its session has had an earlier visit
 
     @property
     def label(self) -> str:

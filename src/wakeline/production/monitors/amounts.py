@@ -18,6 +18,7 @@ _FEWEST_VALUES = 20
 _BLOCKS = 3  # that must all show the change
 _WANDER_SIGMAS = 4.2
 _CHUNK = 25
+_FEWEST_YOUNG = 3
 
 
 class Amount(NamedTuple):
@@ -38,6 +39,7 @@ class Usual(Struct):
     median: float
     log_mean: float
     ratio: float  # the factor from which a change exceeds the baseline's own wandering
+    young_log_mean: float | None = None  # in the first visit of each session
 
 
 def amount_check(rule: str, name: str, measure: str, message: str, advice: str) -> Check:
@@ -86,7 +88,8 @@ class AmountMonitor(ModeMonitor):
             return True
         usual, logs = self.usual[signal.check], _logs(amount, since_onset)[-_BLOCKS * amount.block :]
         changes = [amount.sign * (mean - usual.log_mean) for mean in _block_means(logs, amount.block)]
-        return len(changes) == _BLOCKS and min(changes) >= log(usual.ratio)
+        lasts = len(changes) == _BLOCKS and min(changes) >= log(usual.ratio)
+        return lasts and not _is_only_in_old_sessions(amount, usual, since_onset)
 
     def effect(self, signal: Signal, since_onset: Sequence[Trace]) -> Effect | None:
         if (amount := self._amount(signal)) is None or not (logs := _logs(amount, since_onset)):
@@ -133,6 +136,20 @@ def _logs(amount: Amount, traces: Sequence[Trace]) -> list[float]:
     return [log(value) for value in map(amount.read, traces) if value]
 
 
+def _young_logs(amount: Amount, traces: Sequence[Trace]) -> list[float]:
+    return _logs(amount, [trace for trace in traces if not trace.resumed])
+
+
+def _is_only_in_old_sessions(amount: Amount, usual: Usual, traces: Sequence[Trace]) -> bool:
+    """A conversation's prompt grows as it goes on. So new ones, if any, must show half of the change."""
+    if usual.young_log_mean is None or not any(trace.resumed for trace in traces):
+        return False
+    young = _young_logs(amount, traces)[-_BLOCKS * amount.block :]
+    if len(young) < _FEWEST_YOUNG:
+        return False
+    return amount.sign * (fmean(young) - usual.young_log_mean) < log(amount.ratio) / 2
+
+
 def _block_means(logs: list[float], size: int) -> list[float]:
     return [fmean(logs[start : start + size]) for start in range(0, len(logs) - size + 1, size)]
 
@@ -144,7 +161,8 @@ def _usual(amount: Amount, traces: Sequence[Trace]) -> Usual | None:
     mean, means = fmean(logs), _block_means(logs, amount.block)
     by_chance = fmean((value - mean) ** 2 for value in logs) / amount.block
     wander = sqrt(max(0.0, pvariance(means) - by_chance)) if means else 0.0
-    return Usual(exp(middle), mean, max(amount.ratio, exp(_WANDER_SIGMAS * wander)))
+    ratio, young = max(amount.ratio, exp(_WANDER_SIGMAS * wander)), _young_logs(amount, traces)
+    return Usual(exp(middle), mean, ratio, fmean(young) if young else None)
 
 
 def _usage(name: str, noun: str, read: Callable[[Trace], float | None]) -> Amount:
@@ -157,8 +175,9 @@ class UsageGrowth(AmountMonitor, tag="usage_growth"):
     """Requests take more input tokens, more output tokens or more money.
 
     The typical amount, its geometric mean, must be at least 1.5 times the baseline's in each of three runs of
-    25 requests, and more than that if it wandered within the baseline. Cost is what a span states, or else
-    its tokens at the model's list price.
+    25 requests, and more than that if it wandered within the baseline. Sessions that only grow older do not
+    count: new ones must take more too. Cost is what a span states, or else its tokens at the model's list
+    price.
 
     **Needs** model spans with token counts, or `input_tokens`, `output_tokens` or `cost`.
     """
