@@ -99,7 +99,7 @@ def test_a_saved_baseline_knows_whether_the_session_is_a_constant(names_callers,
 
 
 def aging_sessions(factor, newcomers):
-    """Twenty regulars write hourly. After the baseline their prompts grow, and at the onset all by `factor`."""
+    """Twenty regulars write hourly, and their prompts grow. At the onset, all prompts grow by `factor`."""
     rng = random.Random(0)
     for number in range(END):
         is_new = rng.random() < newcomers
