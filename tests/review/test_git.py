@@ -144,3 +144,11 @@ def test_a_cached_review_follows_the_files_and_the_settings(repo):
     assert repo.review(ignore=["long_method"]).findings == []
     repo.write({"shop/cart.py": "RATE = 2\n"})
     assert repo.review().findings == []
+
+
+def test_staged_files_pass_before_there_is_any_source(tmp_path):
+    repo = Repository(tmp_path, {"README.md": "Shop\n"}).write({"NOTES.md": "Later\n"})
+    repo.git("add", "NOTES.md")
+    assert wakeline.review(tmp_path, staged=True, fail_on="fail").verdict == "pass"
+    with pytest.raises(wakeline.WakelineError, match="Neither version"):
+        repo.review()

@@ -19,6 +19,7 @@ from wakeline.code.review.findings import change_rule_findings, changed_findings
 from wakeline.code.review.policy import SETTINGS_FILES, judging, policy_in, read_policy, stored_policy
 from wakeline.code.review.result import ChangedFinding
 from wakeline.code.review.revisions import (
+    STAGED,
     Revision,
     default_branch,
     edited_trees,
@@ -259,7 +260,10 @@ class _Job:
 
     def _compare(self) -> Review:
         versions, past = self.versions, self._past
-        if not (versions.old.modules or versions.new.modules or versions.unreadable):
+        # A hook must let the commits through that come before the first source file.
+        if not (
+            versions.old.modules or versions.new.modules or versions.unreadable or self._ends[1].ref == STAGED
+        ):
             raise WakelineError(f"Neither version has any {LANGUAGE_NAMES} to review.")
         for contract in self._settings.contracts:
             contracts.check_names(contract, [*versions.old.modules, *versions.new.modules])

@@ -18,6 +18,7 @@ from wakeline.code.sources.kinds import INSTALLED, is_relevant
 from wakeline.code.sources.tree import SourceFile, Tree, blob_id
 from wakeline.core.errors import WakelineError
 
+STAGED = "the staged files"
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 _BRANCH_NAME = re.compile(r"(?![0-9a-f]{7,}$)\w[\w./+-]*")
 _ENVIRONMENT_MARKS = ("/pyvenv.cfg", "/conda-meta/history")
@@ -58,14 +59,14 @@ def revisions(git: Repository, base: str | None, head: str | None, staged: bool)
     tip = git.commit("HEAD") if head is None else _commit(git, head)
     if staged and base is None:
         # A hook must let the first commit through, so there the base is nothing.
-        return Revision("HEAD", tip), Revision("the staged files", None)
+        return Revision("HEAD", tip), Revision(STAGED, None)
     if tip is None:
         raise WakelineError(_no_commits(git))
     base = default_branch(git) if base is None else base
     fork = Revision(base, _merge_base(git, base, tip))
     if head is not None:
         return fork, Revision(head, tip)
-    return fork, Revision("the staged files" if staged else "the working tree", None)
+    return fork, Revision(STAGED if staged else "the working tree", None)
 
 
 def _answer(git: Repository, *arguments: str) -> str:
