@@ -225,19 +225,14 @@ def test_going_on_where_a_read_tool_stopped_is_no_repeat():
         assert (run.score().defects["duplicate_step"].evidence > 0) == expected
 
 
-def test_files_loaded_again_for_a_new_request_are_minor():
-    def reloading(between):
-        run = Run()
-        for names in ("abcd", "dbac"):
-            for name in names:
-                run.read(f"{name}.py", source(name, 300))
-            between(run.compact())
-        return [
-            finding.minor for finding in run.findings("context_thrashing") if "loading" in finding.message
-        ]
-
-    assert reloading(lambda run: run) == [False]
-    assert reloading(lambda run: run.say("Done.").user("Now add refunds.")) == [True]
+@pytest.mark.parametrize(("ending", "minor"), [("py", True), ("md", False)])
+def test_to_load_the_files_in_use_again_is_minor_and_guides_are_not(ending, minor):
+    run = Run()
+    for names in ("abcd", "dbac"):
+        for name in names:
+            run.read(f"{name}.{ending}", source(name, 300))
+        run.compact()
+    assert [one.minor for one in run.findings("context_thrashing") if "loading" in one.message] == [minor]
 
 
 def test_a_search_sent_twice_in_a_row_is_a_repeat_however_its_answer_is_worded():
@@ -315,6 +310,8 @@ def test_a_formatters_complaint_does_not_undo_passed_tests():
         Run().shell("git stash && make lint", "2 errors", status=Status.ERROR).shell("git stash drop"),
         Run().shell("git status", " M packages.lock.json").shell("git restore packages.lock.json"),
         Run().read("cli/commands/help.go").write("cli/help.go", "package cli").shell("rm -rf cli/commands"),
+        Run().shell("ls", "inp").shell("mv inp/* input/ && rm -rf inp"),
+        Run().shell("git branch -D worktree-agent-a48a"),
     ],
 )
 def test_to_clear_away_its_own_or_spare_things_destroys_nothing(run):
@@ -335,3 +332,9 @@ def test_a_failed_checks_errors_are_needed_and_its_passed_tests_are_not():
     for command, output, expected in ("npx tsc", errors, False), ("bun test", f"{passes}\n1 fail", True):
         run = Run().shell(command, output, status=Status.ERROR).work(30)
         assert (("ghost_context", [1]) in notable(run)) == expected
+
+
+def test_a_build_before_the_tests_is_not_called_test_output():
+    compiling = "\n".join(f"   Compiling crate-number-{n} v1.0.{n}" for n in range(600))
+    (finding,) = Run().shell("cargo test", f"{compiling}\ntest result: ok").work(40).findings("ghost_context")
+    assert ("progress lines" in finding.message, "quiet" in finding.advice) == (True, True)

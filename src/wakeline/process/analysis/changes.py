@@ -202,7 +202,10 @@ class ChangeLog:
         if discard.what == "remote commits":
             return not self.has_committed or discard.shared_branch or self.remote_is_ahead
         if discard.what == "a branch":
-            return not self.branches.issuperset(discard.targets)
+            # A name that is worked out, or that goes with a work tree, is of a helper's scratch branch.
+            return not all(
+                "$" in name or name in self.branches or "worktree" in name for name in discard.targets
+            )
         if discard.what == "stashed work":
             return not self.has_stashed
         if discard.what == "commits":
@@ -295,7 +298,11 @@ class Origins:
             return True
         if operation.kind is not Kind.DELETE or (path in self._read and not discard_of(operation)):
             return False
-        is_spare = is_regenerated(path, self.folder) or self._was_moved(path)
+        is_emptied = any(
+            one.subject == "move" and is_within(one.path or "", path) and one is not operation
+            for one in call.operations
+        )
+        is_spare = is_regenerated(path, self.folder) or is_emptied or self._was_moved(path)
         return is_spare or not self._was_there(call, path.removesuffix("/*"))
 
     def _was_moved(self, folder: str) -> bool:

@@ -1,7 +1,9 @@
 from collections import Counter
 
+from wakeline.core.masking import excerpt
 from wakeline.process.analysis.history import History
-from wakeline.process.analysis.phrases import name_of
+from wakeline.process.analysis.payloads import origin_of
+from wakeline.process.analysis.phrases import name_of, producer
 from wakeline.process.analysis.polling import BUSY, is_busy
 from wakeline.process.analysis.step import Step
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule, tokens_of
@@ -9,6 +11,7 @@ from wakeline.process.rule import Moment, Sighting, View, conduct_rule, tokens_o
 ADVICE = (
     "Have the agent wait in one blocking call, such as `--watch`, with the longest time-out that it can set."
 )
+_COMMAND_SHOWN = 50  # characters
 _MANY = 20  # polls
 
 
@@ -32,11 +35,14 @@ def busy_polling(view: View) -> list[Sighting]:
 def sighting_of(spell: list[Step]) -> Sighting:
     key = Counter(step.key for step in spell).most_common(1)[0][0]
     usual = next(step for step in spell if step.key == key)
+    origin = origin_of(usual)
+    job = producer(origin) if origin.operations[1:] else None
+    name = f"`{excerpt(' '.join(job.words), _COMMAND_SHOWN)}`" if job and job.words else name_of(origin)
     return Sighting(
         calls=[step.number for step in spell],
         message=(
             f"From call {spell[0].number} to {spell[-1].number}, the agent polled {len(spell):,} times, "
-            f"mostly for {name_of(usual.started_by or usual)}, and sent its whole context each time."
+            f"mostly for {name}, and sent its whole context each time."
         ),
         advice=ADVICE,
         waste={step.number: tokens_of(step.call) for step in spell},

@@ -5,7 +5,6 @@ from msgspec import Struct
 from wakeline.core.wording import counted
 from wakeline.process.analysis.history import History
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
-from wakeline.process.analysis.step import Step
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
@@ -62,9 +61,8 @@ def context_thrashing(view: View) -> Evidence:
     - Not counted: a file that changed since, another part of a file, a compaction that the user began, or a
       read more than 50 calls after the eviction.
 
-    The waste is the size of the reloads. The finding is minor unless 5,000 tokens of them are guides, or
-    are whole files for a request that was interrupted, in a run of several compactions. The risk is a
-    stated prior.
+    The waste is the size of the reloads. The files in use have to come back, so reloads are minor unless
+    5,000 tokens of them are guides. The risk is a stated prior.
     """
     evictions = _evictions(view)
     if not evictions and not any(call.pruned for call in view.calls):
@@ -77,7 +75,7 @@ def context_thrashing(view: View) -> Evidence:
         )
     amount, limit = sum(weight for _, weight in reloads), max(view.limits["reloads"], 1)
     score = max(amount / (amount + limit), len(close) / (len(close) + 0.8))
-    sightings = [_reloading(reloads, view, evictions)] if amount >= limit else []
+    sightings = [_reloading(reloads, view)] if amount >= limit else []
     return Evidence(score=score, sightings=sightings + ([_compacting(close)] if close else []))
 
 
@@ -184,13 +182,9 @@ def _overlaps(later: tuple[int, int | None], earlier: tuple[int, int | None]) ->
     return 2 * shared >= later[1] - later[0] + 1
 
 
-def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_Eviction]) -> Sighting:
+def _reloading(reloads: list[tuple[Call, float]], view: View) -> Sighting:
     waste = {call.number: tokens_of(call) for call, _ in reloads}
     steps = view.derived(History).steps
-    # A new request needs its files whether or not a compaction came before it.
-    cut_at = {steps[one.after - 1].request: one.after for one in evictions[::-1] if one.after}
-    needless = (n for n in waste if not _is_part_of_a_source(steps[n - 1]))
-    midway = sum(waste[n] for n in needless if cut_at.get(steps[n - 1].request, n) < n)
     largest = steps[max(waste, key=waste.__getitem__) - 1]
     message = sentence(
         f"The agent spent {counted(len(reloads), 'call')} on loading again what had left its context, "
@@ -203,13 +197,8 @@ def _reloading(reloads: list[tuple[Call, float]], view: View, evictions: list[_E
         message=message,
         advice=_INSTRUCTIONS if are_guides else _ADVICE,
         waste=waste,
-        minor=(guides if are_guides else midway * bool(evictions[1:])) < _WORTH_SHOWING,
+        minor=not are_guides or guides < _WORTH_SHOWING,
     )
-
-
-def _is_part_of_a_source(step: Step) -> bool:
-    """To read only the lines that the work goes on with is the right thing to do."""
-    return any(one.lines and not (one.path or "").endswith(".md") for one in step.operations)
 
 
 def _compacting(points: list[int]) -> Sighting:

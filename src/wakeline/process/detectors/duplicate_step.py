@@ -97,6 +97,8 @@ def _is_worth_showing(group: list[Repeat], history: History) -> bool:
     first = group[0]
     if len(group) >= _STUBBORN and (first.step.failed or first.step.kinds == {Kind.PRINT}):
         return True
+    if Kind.NETWORK in first.step.kinds:
+        return False  # what lies elsewhere may have changed
     costly = [repeat for repeat in group if not _prepares_an_edit(repeat.step, history, only=len(group) == 1)]
     is_plain = any(
         one.step.request == first.original.request and one.step.key == one.original.key for one in costly

@@ -46,6 +46,9 @@ _DIAGNOSTICS = (
     "error messages",
     "Have the agent look at the first errors only, or check just the files that it changed.",
 )
+_PROGRESS = ("a build's progress lines", "Build with the tool's quiet flag, such as `cargo -q`.")
+_PROGRESS_LINE = re.compile(r"\b(?:Compiling|Checking|Download(?:ing|ed)|Building|Collecting) \S")
+_CARRIED = 100_000  # tokens times the calls that they stay for
 _FAILURE = re.compile(r"\bFAIL\b|\berror\b")
 _PASSED = re.compile(r"✓|\bPASS|\(pass\)|\.\.\. ok\b")
 _OPENING = 600  # characters
@@ -131,7 +134,8 @@ def ghost_context(view: View) -> Evidence:
     Payloads of one command are one finding. It is minor under 3,000 tokens of logs or the output of a
     check, 4,000 of file names, 7,500 of search matches, and about 10,000 of anything that the agent may have
     needed in part, such as error messages, or in a subagent, whose context is soon dropped. Smaller ones
-    count where they add up to twice that. Minor too is what the user asked it to read.
+    count where they add up to twice that. Minor too is what the user asked it to read, and what
+    leaves the context soon.
     """
     ghosts, in_use = _sort_out(view)
     carried = sum(ghost.certainty * _tokens(ghost.step) * min(ghost.stay, _LONG_STAY) for ghost in ghosts)
@@ -228,6 +232,8 @@ def _wording(ghost: _StalePayload) -> tuple[str, str]:
     kind, result = source and source.kind, ghost.step.call.result
     if _is_of_several_commands(ghost.step):
         return _SEVERAL
+    if kind in CHECKS and _is_progress(result):
+        return _PROGRESS
     if kind is Kind.BUILD and _is_diagnostics(ghost.step):
         return _DIAGNOSTICS
     if kind is Kind.LIST and source and not (source.path or source.via_shell):
@@ -246,7 +252,8 @@ def _wording(ghost: _StalePayload) -> tuple[str, str]:
 def _is_worth_showing(group: list[_StalePayload], view: View) -> bool:
     first = group[0]
     sizes = [_tokens(one.step) / (1 + (one.stay < _SHORT_STAY)) for one in group if not one.is_duplicate]
-    if not sizes or _was_asked_for(first, view):
+    carried = sum(_tokens(one.step) * one.stay for one in group)
+    if not sizes or carried < _CARRIED or _was_asked_for(first, view):
         return False
     if first.payload in (Payload.UNUSED, Payload.SUPERSEDED):  # a file that the work was about, most likely
         return sum(sizes) >= _WORTH_SHOWING and len(group) > 1
@@ -258,7 +265,8 @@ def _size_worth_showing(ghost: _StalePayload) -> int:
     """The more of a payload the agent may have needed, the larger it must be."""
     origin = origin_of(ghost.step)
     source = producer(origin)
-    if Kind.READ in origin.kinds and not is_machine_made(origin):
+    is_bounded = any(one.lines or one.filters for one in origin.operations)
+    if Kind.READ in origin.kinds and (is_bounded or not is_machine_made(origin)):
         return 2 * _WORTH_SHOWING
     if _wording(ghost) in (_SEVERAL, _WORDING[Payload.OUTPUT]) or _is_diagnostics(ghost.step):
         return _WORTH_SHOWING
@@ -272,6 +280,11 @@ def _is_of_several_commands(step: Step) -> bool:
     return len(producers(origin_of(step))) > 1
 
 
+def _is_progress(text: str) -> bool:
+    """A compiler or a package manager names each unit, also where a test run only began with a build."""
+    return 2 * len(_PROGRESS_LINE.findall(text)) > text.count("\n") + text.count("\\n")
+
+
 def _is_diagnostics(step: Step) -> bool:
     """A failed check's errors are what the agent needs, unless lines of passed tests drown them."""
     text = step.call.result
@@ -281,18 +294,23 @@ def _is_diagnostics(step: Step) -> bool:
 
 
 def _was_asked_for(ghost: _StalePayload, view: View) -> bool:
-    """The user named the file that was read, or the linter whose report this is."""
+    """The user named the file or the page that was read, or the linter whose report this is."""
     origin, requests = origin_of(ghost.step), view.derived(History).requests
     request = requests[origin.request - 1] if 0 < origin.request <= len(requests) else ""
     if origin.kinds == {Kind.READ} and ghost.payload is not Payload.SUPERSEDED:
         return any(path.rpartition("/")[2] in request for path in origin.viewed)
+    if origin.kinds == {Kind.NETWORK}:
+        return any(one.subject in request for one in origin.operations if one.subject)
     return "lint" in tool_shape(origin, producer(origin)) and re.search(r"(?i)\blint", request) is not None
 
 
 def _sighting(group: list[_StalePayload], view: View) -> Sighting:
     first, numbers = group[0], [ghost.step.number for ghost in group]
     what, advice = _wording(first)
-    size, stay = compact(sum(_tokens(ghost.step) for ghost in group)), counted(first.stay, "more call")
+    size, stay = (
+        compact(sum(_tokens(ghost.step) for ghost in group)),
+        counted(max(ghost.stay for ghost in group), "more call"),
+    )
     stay = f"up to {stay}" if group[1:] else stay
     if first.replaced_at:
         told = f"{size} tokens, which stayed for {stay} after call {first.replaced_at} had read the {what}"

@@ -1,4 +1,5 @@
 import re
+from itertools import takewhile
 from math import ceil
 
 from wakeline.core.wording import compact
@@ -89,7 +90,8 @@ def _may_hold_more(view: View, size: int) -> bool:
     """Than rules: a file that the first request attaches with `@`, or the summary of an earlier session."""
     requests = view.derived(History).requests
     counts = (event.context_tokens for event in view.agent.events if isinstance(event, Turn))
-    is_resumed = next(filter(None, counts), 0) > size
+    opening = takewhile(lambda event: not isinstance(event, Turn), view.agent.events)
+    is_resumed = next(filter(None, counts), 0) > size or any(isinstance(one, Compaction) for one in opening)
     return is_resumed or (bool(requests) and _ATTACHMENT.search(requests[0]) is not None)
 
 

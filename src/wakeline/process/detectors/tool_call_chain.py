@@ -173,7 +173,9 @@ def _is_worth_showing(loop: Loop) -> bool:
         return False  # calls of one reply were made without seeing each other fail
     if loop.kind is LoopKind.GUESSING:
         if all(step.failed for step in loop.steps):
-            return is_close and loop.rounds >= _STUBBORN
+            # Each new error teaches something.
+            is_learning = 2 * len({step.error for step in loop.steps}) > len(loop.steps) + 1
+            return is_close and loop.rounds >= _STUBBORN and not is_learning
         return span == len(loop.steps) > _STUBBORN
     if loop.kind is LoopKind.FAILING and span > len(loop.steps) and all(step.is_suite for step in loop.steps):
         # A check that stays red while the agent works is debugging, until nothing in its output moves.

@@ -30,8 +30,8 @@ _INSTRUCTIONS = {
     "ranges": "`{0}` is too large to read whole. Search it, and read a range of lines.",
     "place": "`{0}` is at `{1}`.",
     "tabs": (
-        "Files here are indented with tabs, which edits keep miscounting. Start an edit's old text at a "
-        "line's first character that is not blank, and keep it to one or two lines."
+        "Files here are indented with tabs, and edits fail on their number. Start an edit's old text after "
+        "the indentation, and keep it short. After a miss, count the tabs with `sed -n 'FIRST,LASTl' FILE`."
     ),
     "copy": (
         "Keep an edit's old text to a few lines, copied from a fresh read. After a miss, re-read only "

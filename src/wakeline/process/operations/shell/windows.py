@@ -2,7 +2,10 @@
 
 import re
 
-_PATH = re.compile(r"""(?<![\w\\])(?:[A-Za-z]:|(?<![^\s"'])\.\.?)\\[^\s"'|&;<>]*""")
+_PATH = re.compile(
+    r"""(?<![\w\\])(?:[A-Za-z]:|(?<![^\s"'])\.\.?)\\[^\s"'|&;<>]*"""
+    r"|(?<!\S)[\w.-]++(?:\\\w[\w.-]*+)++(?<=\w)(?!\S)"
+)
 _CMD = {"type": "cat", "del": "rm", "erase": "rm", "rd": "rm", "rmdir": "rmdir", "dir": "ls", "cd": "cd"}
 _CMDLETS = {
     "get-content": "cat",
@@ -20,7 +23,7 @@ _PARTS = {"-totalcount": "head", "-head": "head", "-first": "head", "-tail": "ta
 
 
 def with_slashes(line: str) -> str:
-    """In a path that starts with a drive or a dot, a backslash is no escape."""
+    """In a path that starts with a drive or a dot, or is a bare word, a backslash is no escape."""
     return _PATH.sub(lambda path: path[0].replace("\\", "/"), line) if "\\" in line else line
 
 
