@@ -175,3 +175,23 @@ def test_a_file_that_is_imported_as_text_is_used_whole(audited, how):
         "src/job.ts": "export function render() {}\nexport default 1\n",
     }
     assert audited(files).findings == []
+
+
+def test_a_route_that_its_own_page_imports_is_still_loaded(audited):
+    files = {
+        "package.json": '{"private": true}',
+        "src/main.ts": "go()\n",
+        "src/web/routes/cart.ts": "import { Page } from '../Page'\nexport const Route = route(Page)\n",
+        "src/web/Page.ts": "import { Route } from './routes/cart'\nexport const Page = () => Route.id\n",
+    }
+    assert audited(files, select="dead_code").findings == []
+
+
+def test_the_type_beside_a_schema_may_be_unused(audited):
+    files = {
+        "package.json": '{"private": true}',
+        "src/main.ts": "import { cart } from './schema'\ncart.parse(1)\n",
+        "src/schema.ts": "export const cart = z.any()\nexport type Cart = z.infer<typeof cart>;\n"
+        "export type Old = { id: string }\n",
+    }
+    assert symbols(audited(files)) == ["schema.Old"]

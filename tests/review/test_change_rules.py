@@ -330,3 +330,17 @@ def test_checks_may_move_into_a_task_runner(rules):
     steps = ("  - run: bun run lint\n  - run: bun run test\n", "  - run: bunx turbo run build lint test\n")
     before, after = ({".github/workflows/ci.yml": f"steps:\n{one}", "a.py": ""} for one in steps)
     assert rules(before, after) == []
+
+
+@pytest.mark.parametrize(
+    "now",
+    [
+        "    assert err is not None\n    assert 'no stock' in str(late)\n",
+        "    assert err\n    check_error(err)\n",
+    ],
+)
+def test_a_check_that_is_renamed_or_moves_into_a_helper_is_not_loosened(rules, now):
+    start = "def test_order():\n    err, late = order()\n"
+    before = {"tests/test_a.py": f"{start}    assert 'no stock' in str(err)\n"}
+    assert rules(before, {"tests/test_a.py": start + now}) == []
+    assert rules(before, {"tests/test_a.py": f"{start}    assert err\n"}) == ["weakened_test"]

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from wakeline.code.module import Module
     from wakeline.code.sources.manifests import Manifests
 
+_TEST_SUPPORT = re.compile(r"(?:^|/)(?:testdata|test[-_]?(?:utils?|helpers?))/")
+
 
 class Language(ABC):
     """A family of source files that can import each other. Its parser is imported only when it is needed."""
@@ -37,7 +39,7 @@ class Language(ABC):
         return saved_text(content, "replace")
 
     def is_test(self, path: str, facts: ModuleFacts) -> bool:
-        return "/testdata/" in f"/{path}" or bool(self.test_files.search(path))
+        return bool(_TEST_SUPPORT.search(path) or self.test_files.search(path))
 
     def is_harmless_cycle(self, members: list["Module"]) -> bool:
         """Whether code in this language commonly has such a cycle, and nobody minds."""

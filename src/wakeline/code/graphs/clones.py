@@ -23,7 +23,7 @@ _LONGEST_RETRY = 40
 _FEWEST_TOKENS = {True: 35, False: 65}
 # Each value, member or statement that differs would be a parameter of the shared function, and must be
 # paid for by common code. By whether the copy is a whole function.
-_TOKENS_PER_DIFFERENCE = {True: 18, False: 26}
+_TOKENS_PER_DIFFERENCE = {True: 18, False: 22}
 _FEWEST_RENAMED_TOKENS = 45
 _FEWEST_SHAPES = 4
 _LONG_EXPRESSION = 100

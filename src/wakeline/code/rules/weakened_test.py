@@ -27,7 +27,8 @@ def weakened_test(before: Version, after: Version) -> Iterator[Smell]:
 
     An assertion is loosened if the one that takes its place pins down less of the same value, or has a wider
     bound or tolerance. These are quiet: an expected value that changes, an assertion that moves to another
-    test or into a helper, and one that goes together with the code that it names.
+    test or into a helper, one that goes together with the code that it names, and a test that is rewritten
+    for new behaviour.
 
     Bad:
 
@@ -47,7 +48,10 @@ def weakened_test(before: Version, after: Version) -> Iterator[Smell]:
     for (_, old), (file, new) in match.edited:
         gone, come = _only_in(old, new), _only_in(new, old)
         gone = [one for one in gone if _key(one) not in elsewhere and one.strength > Strength.NOTHING]
-        if loosened := [(one, weaker) for one in gone if (weaker := _loosened(one, come))]:
+        if _gains_a_helper(old, new, file) or (match.alters_product and _is_as_exact(come, gone)):
+            continue
+        unmatched = [one for one in gone if not _has_heir(one, come)]
+        if loosened := [(one, weaker) for one in unmatched if (weaker := _loosened(one, come))]:
             one, weaker = loosened[0]
             message = (
                 f"{excerpt(new.name)} now checks `{excerpt(weaker.text)}`, where it checked "
@@ -55,9 +59,7 @@ def weakened_test(before: Version, after: Version) -> Iterator[Smell]:
             )
             diff = [line for pair in loosened for line in (f"-{pair[0].text}", f"+{pair[1].text}")]
             yield Smell(file.at(weaker.line, new.name), message, diff=diff, tests=[new.name])
-        elif not _is_rewritten(old, new, file, match) and (
-            lost := _removed(gone, come, set(new.calls) - set(old.calls), file, match)
-        ):
+        elif not _is_rewritten(old, new, file, match) and (lost := _removed(unmatched, come, match)):
             message = (
                 f"{excerpt(new.name)} lost {counted(len(lost), 'assertion')}: `{excerpt(lost[0].text)}`."
             )
@@ -111,13 +113,31 @@ def _is_weaker(new: Assertion, old: Assertion) -> bool:
     return new.slack is not None and old.slack is not None and new.slack > old.slack
 
 
-def _removed(
-    gone: list[Assertion], come: list[Assertion], new_calls: set[str], file: ChangedFile, match: TestMatch
-) -> list[Assertion]:
+def _gains_a_helper(old: Test, new: Test, file: ChangedFile) -> bool:
+    """Whether it now calls a function that checks for it, other than in an assertion."""
+    asserted = set(find_words(" ".join(one.text for one in new.assertions)))
+    added = set(new.calls) - set(old.calls) - asserted
+    return any(name in file.outline.checkers or CHECKING.search(name) for name in added)
+
+
+def _is_as_exact(come: list[Assertion], gone: list[Assertion]) -> bool:
+    """Whether it pins down as many values as before, though perhaps others."""
+    gained, lost = (sum(one.strength is Strength.EXACT for one in side) for side in (come, gone))
+    return gained >= lost > 0
+
+
+def _has_heir(old: Assertion, come: list[Assertion]) -> bool:
+    """Whether one as strong expects the same text, as after a variable was renamed."""
+    texts = set(_TEXT.findall(old.text))
+    return bool(texts) and any(
+        new.strength >= old.strength and new.slack == old.slack and texts <= set(_TEXT.findall(new.text))
+        for new in come
+    )
+
+
+def _removed(gone: list[Assertion], come: list[Assertion], match: TestMatch) -> list[Assertion]:
     """Those that nothing took the place of, although the code that they name is still there."""
-    if any(one.strength > Strength.NOTHING for one in come) or any(
-        name in file.outline.checkers or CHECKING.search(name) for name in new_calls
-    ):
+    if any(one.strength > Strength.NOTHING for one in come):
         return []
     # A case that the change asserts anew, in whichever test, has a new expected value.
     asserted = " ".join(one.text for _, test in match.new for one in test.assertions)

@@ -27,6 +27,8 @@ _lazy_reference = re.compile(rb"\(?\w*\)?(?:: \w+)? => \[?[A-Za-z][\w.]*\]?").fu
 _TAKE_LAZY_REFERENCES = (b"forwardRef", b"references", b"lazy")
 _route = re.compile(rb"""\(\s*["'`](/[\w/:-]{0,40})["'`]""").match
 _is_export = re.compile(r"(?:module\.)?exports(?:\.[\w$]+)?").fullmatch
+# By convention a schema has its type beside it, used or not.
+_DERIVED_TYPE = re.compile(rb"=\s*[\w.]+<\s*typeof [\w.]+\s*>;?$")
 
 
 def call(walk: Walk, node: Node) -> None:
@@ -165,7 +167,8 @@ def template_text(walk: Walk, node: Node) -> None:
 
 def type_declaration(walk: Walk, node: Node) -> None:
     name = part(node, "name")
-    if walk.scope is walk.module and not walk.depth:
+    is_derived = _DERIVED_TYPE.search(walk.source, node.start_byte, node.end_byte)
+    if walk.scope is walk.module and not walk.depth and not is_derived:
         walk.values.append((walk.text(name), node, True))
     type_text(walk, node, name.end_byte)
 
