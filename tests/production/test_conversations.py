@@ -118,3 +118,16 @@ def test_doubled_prompts_show_among_old_sessions(newcomers):
     [alarm] = watch(aging_sessions(2, newcomers)).alarms
     assert alarm.rule == "usage_growth"
     assert ONSET < alarm.at_trace <= ONSET + 200
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"), [(0.25, 0.01, set()), (0.15, 0.15, FAILING), (0.9, 0.01, FAILING)]
+)
+def test_a_small_rise_must_show_in_new_sessions_too(old, new, expected):
+    """Half of the requests come back to one of 40 old threads, after more than an hour."""
+    rng, stream = random.Random(0), []
+    for number in range(END):
+        session, rate = (f"old{number % 80}", old) if number % 2 else (f"new{number}", new)
+        failed = rng.random() < (rate if number >= ONSET else 0.01)
+        stream += request(rng, number, failed, session=session, time=1_780_000_000 + 60 * number)
+    assert alarms(watch(stream)) == expected

@@ -108,7 +108,7 @@ class Reviewer:
         where = where_of(signal)
         if any((alarm.rule, alarm.where) == (check.rule, where) for alarm in self.log.active):
             return
-        if not self._stands_out(signal) or self._is_new_mix(signal):
+        if signal.is_only_in_old_sessions or not self._stands_out(signal) or self._is_new_mix(signal):
             return
         traces = self.since_onset(signal)
         if not self.monitors[check.rule].confirms(signal, traces):

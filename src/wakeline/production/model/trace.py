@@ -142,7 +142,13 @@ class Trace(Struct, array_like=True, gc=False):
     def outline(self) -> "Trace":
         """A small stand-in, which a test counts as it would this trace."""
         return Trace(
-            self.id, self.number, cohort=self.cohort, request=self.asked, unit=self.unit, turn=self.turn
+            self.id,
+            self.number,
+            cohort=self.cohort,
+            request=self.asked,
+            unit=self.unit,
+            turn=self.turn,
+            resumed=self.resumed,
         )
 
     @property

@@ -91,7 +91,9 @@ class Panel:
             first, later = self.independent(signal, traces)
             if later and check.cohorts and (part := self.signal(check, subject, LATER_TURNS)):
                 self.note_mix(part, [traces[at] for at in later])
+                self._note_ages(part, traces, values, later)
                 self.push(part, [traces[at] for at in later], [values[at] for at in later])
+            self._note_ages(signal, traces, values, first)
             traces, values = [traces[at] for at in first], [values[at] for at in first]
         if values and check.cohorts and self.state.cohorts:
             self._feed_cohorts(signal, traces, values)
@@ -152,6 +154,14 @@ class Panel:
         signal.history, self.state.signals[signal.id] = self.state.signals[signal.id].history, signal
         self.stirred.pop(signal.id, None)
         self._found.clear()
+
+    def _note_ages(
+        self, signal: Signal, traces: Sequence[Trace], values: Sequence[float], counted: list[int]
+    ) -> None:
+        if signal.run.count:
+            young = [values[at] for at in counted if not traces[at].resumed]
+            signal.resumed += len(counted) - len(young)
+            signal.young.add(Moments.of(young))
 
     def _feed_cohorts(self, signal: Signal, traces: Sequence[Trace], values: Sequence[float]) -> None:
         by_cohort, mix = defaultdict(list), signal.reference.mix if self.state.learning else signal.mix

@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from wakeline.production.sequential.bounds import FRACTIONS, growth
 from wakeline.production.sequential.moments import Moments
-from wakeline.production.sequential.reference import History, Looks, Reference
+from wakeline.production.sequential.reference import FEWEST_VALUES, History, Looks, Reference
 
 
 class Check(Struct, frozen=True, kw_only=True):
@@ -33,6 +33,7 @@ class Check(Struct, frozen=True, kw_only=True):
 _MOST_EVIDENCE = 1e3
 _RECOVERY_LOG_ODDS = 12.0
 _SPARSEST = 50  # traces per value
+_LARGEST_PILE_UP = 0.15  # above the limit; more is a fault, even if only old sessions have it
 _NO_EVIDENCE = (0.0,) * len(FRACTIONS)
 
 
@@ -64,6 +65,8 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     onset: int = 1
     parent_at_onset: tuple[int, float] = (0, 0.0)  # `seen` of the signal over all cohorts
     mix: dict[str, int] = {}  # the values of the run by cohort, where "" is none
+    resumed: int = 0  # how many of them are of sessions that had an earlier visit ...
+    young: Moments = field(default_factory=Moments)  # ... and the others
     examples: list[str] = []
     alarm: int | None = None
     ask_at: int = 0  # an alarm that was held back is considered again at this trace
@@ -81,6 +84,15 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     @property
     def recovered(self) -> bool:
         return self.recovery >= _RECOVERY_LOG_ODDS
+
+    @property
+    def is_only_in_old_sessions(self) -> bool:
+        """Troubled conversations come back more often and pile up, which slowly lifts the mean of all."""
+        if not self.resumed or self.young.count < FEWEST_VALUES or self.limit is None or self.level is None:
+            return False
+        return (
+            self.run.mean < self.limit + _LARGEST_PILE_UP and self.young.mean < (self.level + self.limit) / 2
+        )
 
     def learn(self, values: Moments) -> None:
         self.reference.values.add(values)
@@ -102,7 +114,8 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
         self.seen = (self.seen[0] + count, self.seen[1] + total)
         if self.limit is None or (not self.run.count and total <= self.limit * count):
             # Every bet so far is behind, so writing them off costs next to nothing and saves the arithmetic.
-            self.evidence, self.onset, self.mix = _NO_EVIDENCE, self.last_trace + 1, {}
+            self.evidence = _NO_EVIDENCE
+            self._move_onset()
         elif self.alarm is None:
             self._bet(Moments.of(pending), self.limit, now)
         else:
@@ -130,7 +143,13 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
             self._end_run()
 
     def _end_run(self) -> None:
-        self.run, self.examples, self.onset, self.mix = Moments(), [], self.last_trace + 1, {}
+        self.run, self.examples = Moments(), []
+        self._move_onset()
+
+    def _move_onset(self) -> None:
+        self.onset, self.mix = self.last_trace + 1, {}
+        if self.resumed or self.young.count:
+            self.resumed, self.young = 0, Moments()
 
     def _watch_recovery(self, values: Moments, limit: float) -> None:
         """A CUSUM of the healthy level against the fault's, whose stretch must also be within the limit."""
