@@ -344,3 +344,10 @@ def test_a_check_that_is_renamed_or_moves_into_a_helper_is_not_loosened(rules, n
     before = {"tests/test_a.py": f"{start}    assert 'no stock' in str(err)\n"}
     assert rules(before, {"tests/test_a.py": start + now}) == []
     assert rules(before, {"tests/test_a.py": f"{start}    assert err\n"}) == ["weakened_test"]
+
+
+def test_the_comment_of_an_inline_test_is_no_product_code(rules):
+    code = "pub fn total() -> i32 { 5 }\n#[cfg(test)]\nmod tests {\n§}\n"
+    test = "    /// The total is five.\n    #[test]\n    fn adds() { assert_eq!(super::total(), 5); }\n"
+    before, after = ({"src/lib.rs": code.replace("§", one)} for one in (test, ""))
+    assert rules(before, after) == ["deleted_test"]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import compress
 
 from wakeline.code.finding import Location
 from wakeline.code.outline import Outline, Test
@@ -41,6 +42,12 @@ class ChangedFile:
     def lines(self) -> list[str]:
         """Without indentation."""
         return [line.strip() for line in self.text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+
+    @property
+    def code(self) -> str:
+        """Without the lines of comments, and of the tests that a product file holds."""
+        mask = self.module.facts.code_mask if self.module else b""
+        return "\n".join(compress(self.lines, mask)) if mask else self.text
 
     @cached_property
     def surplus(self) -> Counter[str]:
@@ -95,10 +102,4 @@ class Version:
     @cached_property
     def product_words(self) -> Counter[str]:
         """The words of the changed files' product code."""
-        words: Counter[str] = Counter()
-        for file in self.files:
-            if not file.is_test:
-                words.update(find_words(file.text))
-                for test in file.tests:
-                    words.subtract(find_words(test.text))
-        return words
+        return Counter(word for file in self.files if not file.is_test for word in find_words(file.code))

@@ -274,13 +274,10 @@ class Surface:
             return bool(_BY_CONVENTION.search(module.path))
         if any(not importer.is_test for importer in self.graph.importers[module]):
             # A route may be imported by its own page, and by nothing else that we can see run.
-            return module not in self._reached and self._is_found_by_place(module)
+            return module not in self._reached and bool(_BY_CONVENTION.search(module.path))
         if _ASIDE.search(module.path) or _BY_CONVENTION.search(module.path) or self._is_near_loader(module):
             return True
         return not self.is_among_programs(module) or self.is_named(module)
-
-    def _is_found_by_place(self, module: Module) -> bool:
-        return bool(_BY_CONVENTION.search(module.path)) or self.is_named(module)
 
     def is_among_programs(self, module: Module) -> bool:
         """Whether we know what runs in the module's part of the project."""

@@ -35,7 +35,7 @@ class TestMatch:
         for key in _KEYS:
             self._pair_by(key)
         has_tests = bool(self.pairs or self.gone)
-        self.alters_product = has_tests and +before.product_words != +after.product_words
+        self.alters_product = has_tests and before.product_words != after.product_words
         if len(self.gone) * len(self.new) <= _MOST_COMPARISONS:
             self._pair_renamed(_REWRITTEN if self.alters_product else _RENAMED)
         # The words that the product code has lost, or has fewer of.
