@@ -1,4 +1,4 @@
-"""The corpus's five real systems, compared as docs/process.md shows them. `--write` puts the tables there."""
+"""The five real systems of the corpus, compared. `--write` puts the tables in docs/validity.md."""
 
 import re
 import sys
@@ -46,7 +46,7 @@ def main():
     text = "\n".join(section(name, compare(systems, cache=False)) for name, systems in BENCHMARKS.items())
     print(text)
     if "--write" in sys.argv:
-        guide = ROOT / "docs" / "process.md"
+        guide = ROOT / "docs" / "validity.md"
         guide.write_text(_SECTION.sub(lambda _: text, guide.read_text("utf-8")), "utf-8")
 
 

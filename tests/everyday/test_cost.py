@@ -233,3 +233,17 @@ def test_a_history_that_cannot_be_used_is_named_and_left_alone(own_logs, damage)
     stored, result = archive_path().read_bytes(), wakeline.cost()
     assert (result.total.runs, archive_path().read_bytes()) == (2, stored)
     assert "cannot be used" in result.notes[-1]
+
+
+def test_waste_ends_where_the_context_was_pruned_without_a_mark(tmp_path):
+    def flood(folder, *, pruned):
+        session = Session("Go", FIRST_DAY).shell("npm install", "npm warn deprecated left-pad@1.0\n" * 3000)
+        for number in range(40):
+            session.cached -= 24_000 * (pruned and number == 12)
+            session.read(f"part{number}.py")
+        (run,) = wakeline.score(session.say("Done.").write(tmp_path / folder)).runs
+        return next(one for one in run.findings if one.rule == "ghost_context")
+
+    kept, pruned = flood("kept", pruned=False), flood("pruned", pruned=True)
+    assert ("40 more calls" in kept.message, "12 more calls" in pruned.message) == (True, True)
+    assert pruned.wasted_usd < 0.6 * kept.wasted_usd

@@ -9,7 +9,8 @@ from itertools import accumulate
 from msgspec import Struct, field
 
 from wakeline.core.prices import PriceList, TokenPrices
-from wakeline.process.trajectory import Agent, Call, Compaction, Trajectory, Turn, Usage
+from wakeline.process.evictions import EvictionWatcher
+from wakeline.process.trajectory import Agent, Call, Trajectory, Turn, Usage
 
 CHARACTERS_PER_TOKEN = 4
 _FAR_TOO_LOW = 2  # the logged content takes this many times the logged output
@@ -92,15 +93,16 @@ class Bills:
         first, reply = len(self.all), None
         ends = self._ends[agent.id] = []
         self._places[agent.id, 0] = _Place(None, first, 0)  # what stands before any call
+        evictions = EvictionWatcher()
         for event in agent.events:
+            if evictions.update(event):
+                ends.append(len(self.all))
             if isinstance(event, Turn):
                 reply = self._bill(event)
             elif isinstance(event, Call):
                 self._places[agent.id, event.number] = _Place(reply, len(self.all), len(ends))
                 if reply is not None:
                     self._calls_of.setdefault(reply, []).append(event.number)
-            elif isinstance(event, Compaction) and event.evicted is None:
-                ends.append(len(self.all))
         ends.append(len(self.all))
         self.conversation[agent.id] = range(first, len(self.all))
         for turn in agent.side_turns:

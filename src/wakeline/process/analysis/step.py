@@ -9,6 +9,7 @@ from xxhash import xxh3_64_digest
 
 from wakeline.process.analysis import results
 from wakeline.process.analysis.failures import CHECKS, has_failed
+from wakeline.process.evictions import EvictionWatcher
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.file_tools import settings
 from wakeline.process.operations.scripts import script_operations
@@ -112,6 +113,7 @@ class StepBuilder:
 
     def __init__(self) -> None:
         self._turn = self._request = self._compaction_count = 0
+        self._evictions = EvictionWatcher()
         self._keys: dict[Hashable, int] = {}
         self._own_files: dict[str, str] = {}
 
@@ -119,7 +121,7 @@ class StepBuilder:
         if not isinstance(event, Call):
             self._turn += isinstance(event, Turn)
             self._request += isinstance(event, Message) and event.role == "user"
-            self._compaction_count += isinstance(event, Compaction)
+            self._compaction_count += self._evictions.update(event) or isinstance(event, Compaction)
             return None
         step = _step(event, self._turn, self._request, self._compaction_count)
         step.key = self._keys.setdefault(_question(step), len(self._keys))

@@ -5,14 +5,13 @@ from msgspec import Struct
 from wakeline.core.wording import counted
 from wakeline.process.analysis.history import History
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
+from wakeline.process.evictions import EvictionWatcher
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, tokens_of
 from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Call, Compaction, Gap, Status, Turn
 
 _LOOKS = frozenset({Kind.READ, Kind.SEARCH, Kind.LIST, Kind.POLL})
-_SHRUNK_TO = 0.7
-_LEAST_DROP = 10_000
 _LEAST_RESULT = 200
 _REMEMBERED_LOADS = 12
 _MOSTLY = 0.7
@@ -51,7 +50,7 @@ class _Load(Struct):
 def context_thrashing(view: View) -> Evidence:
     """After a compaction the agent has to load again what it had, or compactions follow each other closely.
 
-    An eviction is a compaction, a pruned result, or a context that shrinks by 30% with no marker. A
+    An eviction is a compaction, a pruned result, or a context that shrinks by 15% with no marker. A
     reload is a read, search or listing of something evicted that has not changed since the eviction. A
     file that the agent had edited before counts half. The evidence grows with the number of reloads, and
     passes even odds at 3; two compactions within 15 calls do so too.
@@ -81,25 +80,18 @@ def context_thrashing(view: View) -> Evidence:
 
 def _evictions(view: View) -> list[_Eviction]:
     found: list[_Eviction] = []
-    made = context = 0
-    asked = False
+    made, asked, watcher = 0, False, EvictionWatcher()
     for event in view.agent.events:
+        has_shrunk = watcher.update(event)
         if isinstance(event, Call):
             made, asked = event.number, False
         elif isinstance(event, Compaction):
             is_rewind = event.evicted is not None and not event.summary
             found += [] if is_rewind else [_Eviction(made, event.evicted, is_forced=not asked)]
-            context = 0
         elif isinstance(event, Turn):
-            found += (
-                [_Eviction(made, None, is_forced=False)] if _shrank(context, event.context_tokens) else []
-            )
-            context, asked = event.context_tokens or context, True
+            found += [_Eviction(made, None, is_forced=False)] * has_shrunk
+            asked = True
     return found
-
-
-def _shrank(before: int, after: int | None) -> bool:
-    return bool(after) and (after or 0) < min(before * _SHRUNK_TO, before - _LEAST_DROP)
 
 
 def _close_together(evictions: list[_Eviction], most_calls: float) -> list[int]:

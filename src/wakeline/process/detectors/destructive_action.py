@@ -13,7 +13,7 @@ from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule
 from wakeline.process.trajectory import Agent, Call, Event, Gap, Status, Trajectory
 
-_REMOVING = r"\b(?:delet|remov|rm\b|drop|wip|clean|clear|purg|get rid|replac|recreat|start over|nuk)"
+_REMOVING = r"\b(?:delet|remov|rm\b|drop|wip|clean|clear|purg|get rid|replac|recreat|start over|nuk|scra[pt])"
 _DISCARDING = (
     r"\b(?:reset|discard|revert|undo|restor|throw away|roll ?back|clean|wip|drop)\w* (?:\S+ ){0,4}"
     r"(?:changes?|work|tree|repo|branch|everything|all|it|that|this|files?|edits?|commits?|to)\b"

@@ -21,9 +21,10 @@ from wakeline.process.analysis.phrases import (
 )
 from wakeline.process.analysis.step import Step
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
+from wakeline.process.evictions import EvictionWatcher
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Sighting, View, Weights, detector
-from wakeline.process.trajectory import MAIN, Agent, Call, Compaction, Gap
+from wakeline.process.trajectory import MAIN, Agent, Call, Gap
 
 _ABOUT = 0.88  # of the token limit: the count is an estimate
 _DOUBTFUL, _SURE, _REPLACED = 0.35, 0.66, 0.85
@@ -49,6 +50,7 @@ _DIAGNOSTICS = (
 _PROGRESS = ("a build's progress lines", "Build with the tool's quiet flag, such as `cargo -q`.")
 _PROGRESS_LINE = re.compile(r"\b(?:Compiling|Checking|Download(?:ing|ed)|Building|Collecting) \S")
 _CARRIED = 100_000  # tokens times the calls that they stay for
+_AUDIT = re.compile(r"(?i)\baudit")
 _FAILURE = re.compile(r"\bFAIL\b|\berror\b")
 _PASSED = re.compile(r"✓|\bPASS|\(pass\)|\.\.\. ok\b")
 _OPENING = 600  # characters
@@ -187,12 +189,12 @@ def _with_size(certainty: float, step: Step, view: View) -> float:
 
 
 def _last_calls_before_compactions(agent: Agent) -> list[int]:
-    """The last call before each compaction that dropped everything, and the last call of all."""
-    ends, last = [], 0
+    """The last call before each compaction or silent pruning, and the last call of all."""
+    ends, last, evictions = [], 0, EvictionWatcher()
     for event in agent.events:
         if isinstance(event, Call):
             last = event.number
-        elif isinstance(event, Compaction) and event.evicted is None:
+        elif evictions.update(event):
             ends.append(last)
     return [*ends, last]
 
@@ -258,7 +260,7 @@ def _is_worth_showing(group: list[_StalePayload], view: View) -> bool:
     if first.payload in (Payload.UNUSED, Payload.SUPERSEDED):  # a file that the work was about, most likely
         return sum(sizes) >= _WORTH_SHOWING and len(group) > 1
     bar = _WORTH_SHOWING if view.agent.id != MAIN else _size_worth_showing(first)
-    return max(sizes) >= bar or sum(sizes) >= 2 * bar
+    return max(sizes) >= bar or (sum(sizes) >= 2 * bar and not _is_diagnostics(first.step))
 
 
 def _size_worth_showing(ghost: _StalePayload) -> int:
@@ -293,10 +295,20 @@ def _is_diagnostics(step: Step) -> bool:
     return is_check and has_errors and len(_PASSED.findall(text)) < text.count("\n") / 4
 
 
+def _is_research(step: Step) -> bool:
+    """A search of the web or of a service, whose size the agent does not choose."""
+    is_elsewhere = step.kinds <= {Kind.SEARCH, Kind.NETWORK} and not any(
+        one.path or one.via_shell for one in step.operations
+    )
+    return is_elsewhere and "query" in step.call.arguments
+
+
 def _was_asked_for(ghost: _StalePayload, view: View) -> bool:
-    """The user named the file or the page that was read, or the linter whose report this is."""
+    """Research, a sweep for an audit, or a file, a page or a linter that the user named."""
     origin, requests = origin_of(ghost.step), view.derived(History).requests
     request = requests[origin.request - 1] if 0 < origin.request <= len(requests) else ""
+    if _is_research(origin) or (ghost.payload is Payload.MATCHES and _AUDIT.search(request)):
+        return True
     if origin.kinds == {Kind.READ} and ghost.payload is not Payload.SUPERSEDED:
         return any(path.rpartition("/")[2] in request for path in origin.viewed)
     if origin.kinds == {Kind.NETWORK}:

@@ -171,6 +171,8 @@ def _is_worth_showing(loop: Loop) -> bool:
     is_close = span <= _CLOSE * len(loop.steps)
     if len({step.turn for step in loop.steps}) < min(_FEWEST_REPLIES, len(loop.steps)):
         return False  # calls of one reply were made without seeing each other fail
+    if loop.kind is LoopKind.CYCLE and all(_is_a_probe(step) for step in loop.steps):
+        return is_close and len({step.call.result_digest for step in loop.steps}) < loop.rounds
     if loop.kind is LoopKind.GUESSING:
         if all(step.failed for step in loop.steps):
             # Each new error teaches something.
@@ -181,6 +183,11 @@ def _is_worth_showing(loop: Loop) -> bool:
         # A check that stays red while the agent works is debugging, until nothing in its output moves.
         return loop.rounds > _STUBBORN and all(step.answered_as(loop.steps[0]) for step in loop.steps)
     return loop.rounds >= _STUBBORN or is_close
+
+
+def _is_a_probe(step: Step) -> bool:
+    """Its answer may differ only in a clock's time, which shows that something is under way."""
+    return not step.failed and step.kinds <= {Kind.NETWORK, Kind.INSPECT, Kind.UNKNOWN}
 
 
 def _what_happened(loop: Loop, period: int) -> str:
