@@ -141,3 +141,13 @@ def test_test_data_has_no_findings(audited):
         "testdata/app/a.py": long_function(),
     }
     assert audited(files).findings == []
+
+
+def test_the_error_checks_of_go_make_no_copy(audited):
+    calls = ("user(flags)", "api.Open(ctx, a0.Name)", "a1.Find(a0, 1 + n)", "a2.Rows[0].Load()", "read(a3)")
+    start = "".join(
+        f"  a{n}, err := {call}\n  if err != nil {{\n    return err\n  }}\n" for n, call in enumerate(calls)
+    )
+    ends = ("  for _, x := range a1.List() { show(x) }\n" * 3, "  defer a2.Drop(a3)\n" * 3)
+    code = "".join(f"func Run{n}() error {{\n{start}{end}}}\n" for n, end in enumerate(ends))
+    assert audited({"cmd.go": f"package cmd\n{code}"}).findings == []

@@ -351,3 +351,24 @@ def test_the_comment_of_an_inline_test_is_no_product_code(rules):
     test = "    /// The total is five.\n    #[test]\n    fn adds() { assert_eq!(super::total(), 5); }\n"
     before, after = ({"src/lib.rs": code.replace("§", one)} for one in (test, ""))
     assert rules(before, after) == ["deleted_test"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "[Fact] public void Saves() { cart.Save(); store.Received(1).Put(); }",
+        "[Fact] public void Refuses() { Should.Throw<Late>(() => cart.Save()); }",
+        "[TestCase(2, ExpectedResult = 4)] public int Doubles(int n) { return Cart.Twice(n); }",
+    ],
+)
+def test_the_checks_of_dotnet_libraries_count(rules, test):
+    assert rules({}, {"tests/CartTests.cs": f"class CartTests {{ {test} }}\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("now", "found"), [("Is.Zero", []), ("Is.Empty", []), ("Is.Not.Null", ["weakened_test"])]
+)
+def test_zero_may_be_spelt_another_way(rules, now, found):
+    test = "class CartTests { [Test] public void Starts() { Assert.That(cart.Items, §); } }\n"
+    before, after = ({"tests/CartTests.cs": test.replace("§", one)} for one in ("Is.EqualTo(0)", now))
+    assert rules(before, after) == found

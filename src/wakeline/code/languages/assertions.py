@@ -24,7 +24,7 @@ _SPELLINGS = {"===": "==", "is": "==", "!==": "!=", "is not": "!=", "and": "&&",
 # By the name of the check, in lower case and without underscores. The first that fits counts.
 _BY_NAME = (
     (
-        re.compile(r"not\w*(?:null|nil|none|undefined|equal|same|be$)|(?<!un)defined|ne$|instance|type"),
+        re.compile(r"not\w*(?:null|nil|none|zero|undefined|equal|same|be$)|(?<!un)defined|ne$|instance|type"),
         Strength.PRESENCE,
     ),
     (re.compile(r"truthy|falsy|true|false|empty|(?<!not)(?<!not.{10})called$|noerror"), Strength.TRUTH),
@@ -33,7 +33,7 @@ _BY_NAME = (
         Strength.ROUGHLY,
     ),
     (re.compile(r"greater|less|atleast|atmost"), Strength.PART),
-    (re.compile(r"eq|be$|same|called|null|nil|none|undefined|snapshot|exactly|erroris"), Strength.EXACT),
+    (re.compile(r"eq|be$|same|called|null|nil|none|zero|undefined|snapshot|exactly|erroris"), Strength.EXACT),
 )
 _BY_TEXT = (
     (re.compile(r"^isinstance\(|^typeof |\.is_(?:some|ok)\(\)$|^hasattr\(|^callable\("), Strength.PRESENCE),
@@ -105,11 +105,9 @@ def _named(name: str, operands: list[str]) -> _Reading:
         return _raised(operands)
     strength = next((strength for pattern, strength in _BY_NAME if pattern.search(name)), Strength.PART)
     if len(operands) == 1:
-        return (
-            (Strength.NOTHING if _LITERAL.fullmatch(operands[0]) and "fail" not in name else strength),
-            operands,
-            None,
-        )
+        # That a literal is there or true always holds. Any other check may hide its subject: `Received(1)`.
+        always_holds = strength <= Strength.TRUTH and _LITERAL.fullmatch(operands[0]) and "fail" not in name
+        return (Strength.NOTHING if always_holds else strength), operands, None
     if operands and (order := re.search(r"greater|less", name)):
         return _compared(
             operands[0], (">" if order[0] == "greater" else "<") + "=" * ("equal" in name), operands[1]

@@ -41,7 +41,7 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
         | _reworked(after)
     )
     heirs = [test for _, test in match.new] + [
-        new for (_, old), (_, new) in match.edited if len(new.text) > len(old.text)
+        new for (_, old), (_, new) in match.edited if len(new.text) > len(old.text) or new.name != old.name
     ]
     lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
     for file, test in match.gone:
@@ -107,5 +107,5 @@ def _is_replaced(test: Test, tested: set[str], heirs: list[Test]) -> bool:
     words = set(find_words(test.text.replace(test.name, "", 1)))
     gained = {word for heir in heirs for word in find_words(heir.text)}
     return bool(heirs) and (
-        (bool(tested) and tested <= gained) or len(words & gained) >= _ABSORBED * len(words)
+        2 * len(tested & gained) > len(tested) or len(words & gained) >= _ABSORBED * len(words)
     )

@@ -11,6 +11,7 @@ from wakeline.code.rule import Options, Smell, project_rule
 from wakeline.core.wording import first_few
 
 _FRAGMENT_FACTOR = 1.5
+_ERROR_CHECK = b"if err ! = nil"
 _NEARLY_ALL = 0.75
 _FEWEST_HELPER_STEPS = 3
 
@@ -60,9 +61,12 @@ def _is_worth_sharing(regions: list[Region], limit: int) -> bool:
     first, second = sorted(regions, key=lambda region: -region.code_lines)[:2]
     if all(_stands_alone(region.module) for region in regions) and first.module is not second.module:
         limit *= 2
-    weight = weighted_lines(len(second.statements), second.code_lines)
+    # Go spells out what other languages leave to exceptions, in two statements and three lines each time.
+    checks = sum(text.startswith(_ERROR_CHECK) for text, _ in second.statements)
+    steps = len(second.statements) - 2 * checks
+    weight = weighted_lines(steps, second.code_lines - 3 * checks)
     if _whole_function(first) and _whole_function(second):
-        size = weight if regions[2:] else len(second.statements)
+        size = weight if regions[2:] else steps
         return size > limit or (
             second.code_lines > limit and _same_lines(second, first) >= second.code_lines - 1
         )

@@ -15,7 +15,7 @@ _SMOKE = re.compile(
 )
 _FAILS_BY_ITSELF = re.compile(
     r"\b(?:raise|throw|panic)\b|\breturn \w+$|\.unwrap\w*\(|\?[;.]|should_panic|expected ?="
-    r"|ExpectedException|\(t[,)]"
+    r"|Expected(?:Exception|Result)|\(t[,)]"
 )
 
 

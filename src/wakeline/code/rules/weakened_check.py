@@ -45,7 +45,7 @@ _EXEMPTIONS = re.compile(
 )
 _NOT_OURS = re.compile(
     r"node_modules|dist\b|build\b|venv|\.git|vendor|generated|migrations|cache|\.next|^\$|\.d\.ts|^\.\.\."
-    r"|stories"
+    r"|stories|^(?:true|false|(?:CS)?1591)$"  # the last only asks for documentation comments
 )
 _TESTS = re.compile(r"(?<![a-z])(?:tests?|spec|mocks?|e2e)(?![a-z])")  # nobody measures their coverage
 _SELECTION = re.compile(r"(?:ruff|flake8).*\b(?:extend-)?select$|golangci.*linters\.enable$")

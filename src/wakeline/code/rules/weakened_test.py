@@ -15,6 +15,8 @@ _IS_THERE = re.compile(r"\)\.to(?:BeDefined|HaveLength|Contain)\(|is not None$|N
 _OTHER_CHECK = re.compile(r"\b(?:throw|raise) |\b(?:assert|expect|verify|check)_\w+\(")
 _TEXT = re.compile(r"""["'][^"'\n]{4,}["']""")
 _SEVERAL = re.compile(r"\|\||&&| and ")
+_IS_ZERO = re.compile(r"(?:[eE]quals?(?:To)?|Length|Size|Be)\(0[,)]|== 0\b")
+_IS_EMPTY = re.compile(r"(?:Is\.|is|Be|Assert\.|assert)Empty\b")
 # That a step of the set-up went well. It goes with the step.
 _WENT_WELL = re.compile(r"NoError\(|(?:^if|;) (?:!?ok|err != nil)$")
 
@@ -105,6 +107,8 @@ def _holds(whole: str, part: str) -> bool:
 def _is_weaker(new: Assertion, old: Assertion) -> bool:
     if new.subjects[:1] == old.subjects[:1] and new.strength and _EQUALS_NOTHING.search(new.text):
         return False  # the expected value has become an empty one
+    if _IS_ZERO.search(old.text) and _IS_EMPTY.search(new.text):
+        return False
     is_there_now = _IS_ABSENT.search(old.text) and _IS_THERE.search(new.text)
     if is_there_now or _POLARITY.sub("", new.text) == _POLARITY.sub("", old.text):
         return False  # the opposite is expected now

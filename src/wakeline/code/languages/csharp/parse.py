@@ -31,7 +31,8 @@ class CSharpParser(BraceParser):
         calls=("invocation_expression",),
         groups=("class_declaration",),
         test=r"[\[,] ?\w*(?:Fact|Theory|Test|TestMethod|TestCase|TestCaseSource)[\](,]",
-        assertion=r"\w*Assert\.(?!Fail|Skip|Ignore|Inconclusive)|(?s:.*)\.(?:Should\w*|Verify\w*|Received|DidNotReceive)[(<]",
+        assertion=r"\w*Assert\.(?!Fail|Skip|Ignore|Inconclusive|Multiple)|Should\."
+        r"|(?s:.*)\.(?:Should\w*|Verify\w*|Received|DidNotReceive)[(<]",
         failure=r"Assert\.Fail\(",
         skip=r"\bSkip ?=|[\[,] ?(?:Ignore|Explicit)\b|Assert\.(?:Skip\w*|Ignore|Inconclusive)\(|Skip\.If",
         conditional_skip=r"Skip(?:When|Unless|\.If)",
