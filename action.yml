@@ -9,7 +9,7 @@ inputs:
     description: The ref to compare with. Default is the pull request's target, else the default branch.
     default: ""
   fail-on:
-    description: What fails the job, as for `--fail-on`. Empty leaves it to the settings.
+    description: What fails the job, as for `--fail-on`, besides the gates in the settings.
     default: fail
   logs:
     description: Agent logs or folders of them, one per line.

@@ -12,6 +12,7 @@ from wakeline.core.settings import find_settings_file
 
 _HEAD_BYTES = 200
 _SCHEMA = re.compile(rb'"schema":\s*"(wakeline\.[\w.-]+)/')
+_LABEL = re.compile(rb'\W{,4}\{\s*"log":')
 _OWN_PAGE = b'<meta name="generator" content="Wakeline">'
 _STORED = ("baseline", "calibration", "labels")
 
@@ -29,19 +30,23 @@ def protect_inputs(output: Path, inputs: Iterable[PathLike | None], *, replaces:
     target = Path(os.path.realpath(output))
     in_folder = any(Path(os.path.realpath(os.path.expanduser(path))) in target.parents for path in named)
     if kind := _kind_of(target, in_folder, replaces):
-        raise WakelineError(f"{output} is {kind}, and may be one of the inputs. Write to another file.")
+        raise WakelineError(f"{output} is {kind}, which a report must not replace. Write to another file.")
 
 
 def _kind_of(path: Path, in_input_folder: bool, replaces: str) -> str | None:
     from wakeline.code.sources.kinds import is_relevant
     from wakeline.process.outcomes.beside import is_sidecar
     from wakeline.process.readers.base.source import Source
-    from wakeline.process.readers.registry import reader_for
+    from wakeline.process.readers.registry import profiles, reader_for
 
+    if path.name.upper() in {Path(own.instructions).name.upper() for own in profiles()}:
+        return "an agent's instruction file"
     with suppress(OSError), path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
         if _OWN_PAGE in head:
             return None
+        if _LABEL.match(head):
+            return "a label file"
         found = _SCHEMA.search(head)
         if found and (schema := found[1].decode()) != "wakeline.trajectory":
             return f"a {schema} file" if schema.endswith(_STORED) and schema != replaces else None

@@ -90,7 +90,7 @@ class Logs(Struct, frozen=True, kw_only=True):
         except WakelineError as error:
             return live, [str(error)]
         note = (
-            f"Cost and trends include {counted(len(gone), 'run')} whose logs are gone. `wakeline "
+            f"`cost` and trends include {counted(len(gone), 'run')} whose logs are gone. `wakeline "
             "forget` drops them."
         )
         return [*gone, *live], [note] if gone else []

@@ -87,7 +87,8 @@ def review(
         own = overridden(
             policy.review,
             limits_from_history=limits_from_history,
-            fail_on=tuple(as_list(fail_on or ())) or None,
+            # Added to those of the settings, which the default of a hook or the Action must not switch off.
+            fail_on=tuple(dict.fromkeys([*policy.review.fail_on, *as_list(fail_on or ())])),
         )
         check_gates(own.fail_on)
         settings = with_flags(policy.audit, select=select, ignore=ignore, exclude=exclude)

@@ -61,4 +61,6 @@ def _range(calls: str | None) -> tuple[int, float]:
     if not found or not (found[1] or found[2]):
         raise WakelineError(f"Cannot read --calls {calls}. Give a number, or a range such as 40-60.")
     first = int(found[1] or 1)
+    if found[3] and int(found[3]) < first:
+        raise WakelineError(f"--calls {calls} runs backwards. Give the smaller number first.")
     return first, float(found[3] or inf) if found[2] else first

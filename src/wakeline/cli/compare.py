@@ -19,6 +19,7 @@ from wakeline.cli.output import Outputs, exit_on_failed_gates
 from wakeline.cli.progress import progress_bar
 from wakeline.core.errors import WakelineError
 from wakeline.core.masking import printable
+from wakeline.core.skipped import missing_inputs
 from wakeline.report.compare import render
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ def _gate(result: "Comparison") -> None:
     too_few = [f"{verdict(contrast)}. It takes scored runs of {FEWEST_TASKS} tasks in each system."]
     exit_on_failed_gates(
         [f"{verdict(contrast)}."] if result.regression else [],
-        too_few if contrast.verdict == "cannot tell" else [],
+        [*missing_inputs(result.skipped), *too_few * (contrast.verdict == "cannot tell")],
     )
 
 

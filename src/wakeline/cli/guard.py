@@ -94,4 +94,8 @@ def _uninstall(agents: list[str], project: Path | None) -> list[str]:
     from wakeline.guard.install import uninstall
 
     lines = [f"{one.title}: taken out of {one.path}" for one in uninstall(agents, project)]
-    return lines or [f"The guard is not in {'the project’s' if project else 'your own'} agent settings."]
+    return lines or [
+        "The guard is not in the project's agent settings."
+        if project
+        else "The guard is not in your own agent settings. For those of a project, add --project."
+    ]

@@ -47,4 +47,4 @@ def command(
             cache=not no_cache,
             progress=progress,
         )
-    outputs.write(result, partial(render, all=all))
+    outputs.write(result, partial(render, all=all, where=options.spelled(paths)))

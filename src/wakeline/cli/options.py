@@ -1,11 +1,15 @@
 """Options that mean the same in every command."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from wakeline.core.masking import one_line
+
+_MOST_SPELLED = 2
 Output = Annotated[
     list[Path] | None,
     Option("--output", "-o", metavar="FILE", help="Write here; the ending selects the format. Repeatable."),
@@ -54,3 +58,10 @@ Timezone = Annotated[
 def split_commas(values: Iterable[str] | None) -> list[str]:
     """A repeatable option's values, where `--x a,b` means `--x a --x b`."""
     return [name for value in values or () for part in value.split(",") if (name := part.strip())]
+
+
+def spelled(paths: Sequence[str] | None) -> str:
+    """The paths as a suggested command ends with them."""
+    if not paths or paths[_MOST_SPELLED:]:
+        return " PATH…" * bool(paths)
+    return " " + one_line(shlex.join(paths))

@@ -98,7 +98,8 @@ def command(
     if outputs.formats.isdisjoint(_STREAMED):
         with progress_bar("Scoring") as progress:
             result = scores_of(logs, progress, by=by, timezone=timezone, run=run)
-        _report(result, outputs, _view(logs, by=by, all=all), gate)
+        outputs.write(result, partial(render, view=_view(logs, by=by, all=all), where=options.spelled(paths)))
+        _judge(result, outputs, gate)
     elif run or by:
         raise WakelineError("--run and --by do not go with JSON Lines or Parquet. Use --format json.")
     else:
@@ -126,10 +127,10 @@ def _is_piped() -> bool:
     return False
 
 
-def _report(result: "Scores", outputs: Outputs, view: str, gate: "Gate") -> None:
-    outputs.write(result, partial(render, view=view))
+def _judge(result: "Scores", outputs: Outputs, gate: "Gate") -> None:
     if "csv" in outputs.formats:
         _warn_of_gaps(result.skipped, result.unmatched_outcomes)
+    gate.miss(result.skipped)
     for card in result.runs:
         gate.judge(card)
 
@@ -147,6 +148,7 @@ def _stream(logs: "Logs", outputs: Outputs, gate: "Gate") -> None:
         with opened(output) as stream:
             write(map(gate.judge, cards), stream)
         gaps = tally.skipped(), tally.unmatched_outcomes()
+    gate.miss(gaps[0])
     _warn_of_gaps(*gaps)
     if output:
         warn(f"Wrote {output}" + (f", resuming after {counted(resumed, 'log')}" if resumed else ""))

@@ -11,5 +11,5 @@ def require(extra: str, *modules: str, purpose: str) -> None:
         if find_spec(module) is None:
             raise WakelineError(
                 f"{purpose} needs the '{extra}' extra ({module} is missing). "
-                f"In Wakeline's folder, run: pip install '.[{extra}]'"
+                f"In a clone, run: pip install '.[{extra}]'. Or: pip install 'wakeline[{extra}] @ git+URL'"
             )

@@ -1,6 +1,6 @@
 """Input that a result leaves out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -9,6 +9,8 @@ from wakeline.core.masking import encodable, harmless, one_line
 from wakeline.core.wording import abridged
 
 _REASONS_SHOWN = 8
+
+NOT_THERE = "no such file or folder"
 
 
 class Skipped(Struct, frozen=True):
@@ -27,3 +29,8 @@ def first_reasons(skipped: Sequence[Skipped]) -> str:
     """Lines to end a message with, when nothing could be read."""
     lines = abridged([one_line(f"{entry.path}: {entry.reason}") for entry in skipped], _REASONS_SHOWN)
     return "".join(f"\n  {line}" for line in lines)
+
+
+def missing_inputs(skipped: Iterable[Skipped]) -> list[str]:
+    """Why a gate cannot pass: one sentence for each named path that is not there."""
+    return [f"{one.path}: {NOT_THERE}." for one in skipped if one.reason == NOT_THERE]

@@ -68,7 +68,7 @@ def _spelled(text: str, order: DateOrder | None) -> float:
 def _general(text: str, order: DateOrder | None) -> float:
     from dateutil import parser
 
-    day_first = _is_day_first(text, order)
+    day_first = is_day_first(text, order)
     with suppress(ValueError, ArithmeticError):
         # Two defaults agree only where the text itself gives year, month and day.
         first, second = (
@@ -80,7 +80,7 @@ def _general(text: str, order: DateOrder | None) -> float:
     raise ValueError("is not a date")
 
 
-def _is_day_first(text: str, order: DateOrder | None) -> bool:
+def is_day_first(text: str, order: DateOrder | None) -> bool:
     if (date := _NUMERIC.match(text)) is None:
         return False
     order = date_order([text]) or order or ("dmy" if date[2] == "." else None)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from wakeline.core.errors import WakelineError
+from wakeline.core.skipped import Skipped, missing_inputs
 from wakeline.process.detectors import RULES
 from wakeline.process.scorecard import Scorecard
 
@@ -21,6 +22,7 @@ class Gate:
 
     def __init__(self, fail_under: float | None, fail_on: Collection[str]) -> None:
         check_gates(fail_under, fail_on)
+        self._missing: list[str] = []
         self.failures: list[str] = []
         self._fail_under, self._fail_on = fail_under, fail_on
         self._never_judged = {name: "" for name in fail_on if name in RULES}
@@ -36,9 +38,15 @@ class Gate:
         self._never_judged = {name: why for name in self._never_judged if (why := blind.get(name))}
         return run
 
+    def miss(self, skipped: Iterable[Skipped]) -> None:
+        """A path that was named and is not there may have held the run that fails."""
+        if self._fail_on or self._fail_under is not None:
+            self._missing += missing_inputs(skipped)
+
     def unjudged(self) -> list[str]:
         """One sentence for each named rule that could judge none of the runs."""
-        return [f"{name} is unobservable in every run: {why}." for name, why in self._never_judged.items()]
+        blind = (f"{name} is unobservable in every run: {why}." for name, why in self._never_judged.items())
+        return [*self._missing, *blind]
 
 
 def _rules_that_fail(run: Scorecard, fail_on: Collection[str]) -> Iterator[str]:

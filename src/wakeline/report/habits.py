@@ -16,8 +16,8 @@ _MOST_SHOWN, _MOST_SKIPPED = 10, 3
 _NONE = "No habits in {runs}. A habit is one cause of waste in three or more runs of a project."
 
 
-def render(result: "Habits", format: str, *, all: bool) -> "RenderableType":
-    return _to_paste(result) if format == "markdown" else _text(result, all)
+def render(result: "Habits", format: str, *, all: bool, where: str = "") -> "RenderableType":
+    return _to_paste(result) if format == "markdown" else _text(result, all, where)
 
 
 def facts(habit: "Habit") -> list[str]:
@@ -34,7 +34,9 @@ def facts(habit: "Habit") -> list[str]:
     ]
 
 
-def habit_lines(habits: Sequence["Habit"], *, examples: bool = False) -> Iterator["RenderableType"]:
+def habit_lines(
+    habits: Sequence["Habit"], *, examples: bool = False, where: str = ""
+) -> Iterator["RenderableType"]:
     from rich.text import Text
 
     from wakeline.report.terminal_parts import indented, numbered
@@ -46,10 +48,12 @@ def habit_lines(habits: Sequence["Habit"], *, examples: bool = False) -> Iterato
         if examples:
             first = habit.examples[0]
             agent = f" --agent {first.agent}" * (first.agent != "main")
-            yield indented(f"wakeline show {first.run}{agent} --calls {max(first.call, 1)}", " ", "dim")
+            yield indented(
+                f"wakeline show {first.run}{where}{agent} --calls {max(first.call, 1)}", " ", "dim"
+            )
 
 
-def _text(result: "Habits", all: bool) -> "RenderableType":
+def _text(result: "Habits", all: bool, where: str) -> "RenderableType":
     from rich.console import Group
     from rich.text import Text
 
@@ -65,7 +69,7 @@ def _text(result: "Habits", all: bool) -> "RenderableType":
             else _NONE.format(runs=runs),
             "bold",
         ),
-        *habit_lines(shown, examples=True),
+        *habit_lines(shown, examples=True, where=where),
         *[Text(f"\n{rest}--format markdown prints the lines to paste. Costs are at list prices.", "dim")]
         * bool(found),
         *listed("Notes", result.notes),

@@ -35,7 +35,9 @@ def listed(title: str, lines: Sequence[str], most: int | None = None) -> Iterato
         yield from (indented(line, "·", "dim") for line in abridged(lines, most))
 
 
-def skipped_lines(skipped: Sequence[Skipped], most: int | None) -> Iterator[RenderableType]:
+def skipped_lines(
+    skipped: Sequence[Skipped], most: int | None, more: str = "--all"
+) -> Iterator[RenderableType]:
     """Each path with its reason, or where they are more than `most`, a count per reason."""
     if most is None or len(skipped) <= most:
         return listed("Skipped", [f"{item.path}: {item.reason}" for item in skipped])
@@ -46,4 +48,4 @@ def skipped_lines(skipped: Sequence[Skipped], most: int | None) -> Iterator[Rend
         f"{counted(len(alike), 'file') if alike[1:] else alike[0]}: {reason}"
         for reason, alike in sorted(paths.items(), key=lambda pair: -len(pair[1]))
     ]
-    return listed(f"Skipped {counted(len(skipped), 'file')} (--all names them)", lines, most)
+    return listed(f"Skipped {counted(len(skipped), 'file')} ({more} names them)", lines, most)

@@ -73,6 +73,6 @@ def _nothing_to_score(skipped: list[Skipped]) -> str:
     found = f". Found:{first_reasons(skipped)}" if skipped else ": found no logs."
     agents = ", ".join(profile.title for profile in profiles())
     return (
-        f"No run to score{found}\nExpected logs of {agents}, a benchmark's trajectories, a message list or "
+        f"No run to score{found}\n  Expected logs of {agents}, a benchmark's trajectories, a message list or "
         "OpenTelemetry spans, with at least one reply of the model."
     )

@@ -24,6 +24,7 @@ _UNMENDED_SHARE = 0.25  # of the runs; a rarer failure with no known remedy is l
 _READ_OFTEN, _READ_MUCH, _FILES_SHOWN = 0.3, 50_000, 3  # a share of the runs, tokens, and files a project
 _FLOODS_MUCH = 20_000  # tokens
 _MISSES_OFTEN = 0.2
+_WIDESPREAD = 0.25
 _QUIET_RUNS = 5  # without a habit, before it is called new or gone
 
 
@@ -88,10 +89,11 @@ def known_remedies(runs: Iterable[PricedRun]) -> dict[str, str]:
 
 
 def to_mend_first(habits: Sequence[Habit], count: int) -> list[Habit]:
-    """The commonest failure, as one line ends it for good; then the costliest habit of each other kind."""
+    """A widespread failure, as one line ends it for good; then the costliest habit of each other kind."""
     alive = [habit for habit in habits if habit.trend != "gone"]
     failures = sorted(
-        (habit for habit in alive if habit.kind == "repeated_failure"), key=lambda habit: -habit.runs
+        (one for one in alive if one.kind == "repeated_failure" and one.runs >= _WIDESPREAD * one.of_runs),
+        key=lambda habit: -habit.runs,
     )
     by_kind: dict[str, Habit] = {}
     for habit in (*failures[:1], *alive):

@@ -9,7 +9,7 @@ from typing import IO
 
 from wakeline.core.errors import WakelineError, describe
 from wakeline.core.executor import Executor
-from wakeline.core.skipped import Skipped
+from wakeline.core.skipped import NOT_THERE, Skipped
 from wakeline.formats.limits import DECOMPRESSED_BYTES, MIB, mebibytes
 from wakeline.formats.locations import is_remote, to_path
 from wakeline.process.loading.families import Families
@@ -101,7 +101,7 @@ def _classified(path: Path, real: Path) -> Job | Skipped | tuple[Path, Path, boo
     if path.is_dir() or path.is_file():
         return path, real, path.is_dir()
     if not path.exists():
-        return Skipped(str(path), "no such file or folder")
+        return Skipped(str(path), NOT_THERE)
     with path.open("rb") as pipe:  # such as <(zcat log.gz), which can be read only once
         return Job(path, named=True, piped=_saved(pipe))
 

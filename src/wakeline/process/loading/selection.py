@@ -17,6 +17,7 @@ from wakeline.core.errors import WakelineError
 from wakeline.core.executor import Executor
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
+from wakeline.formats.dates import AmbiguousDateError, is_day_first
 from wakeline.formats.locations import is_remote
 from wakeline.process.loading.identity import Identity, duplicates, identify
 from wakeline.process.loading.job import Job
@@ -39,6 +40,7 @@ _SECONDS = {
     **dict.fromkeys(("mo", "month"), 30 * _DAY),
     **dict.fromkeys(("y", "year"), 365 * _DAY),
 }
+_LONGEST_MONTH = 31
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
@@ -54,7 +56,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     """Which runs are wanted. It is false where that is all of them."""
 
     since: str | date | None = None  # active at or after this, by the times in the log
-    until: str | date | None = None  # begun before this; a day counts whole
+    until: str | date | None = None  # begun before this; a day or a month counts whole
     project: str | os.PathLike[str] | None = None  # a folder, or the name of one
     last: int | None = None  # counts runs, so empty sessions and copies do not use it up
 
@@ -78,6 +80,8 @@ class Selection(Struct, frozen=True, kw_only=True):
         if self.until is None:
             return start, inf
         end = datetime.fromtimestamp(moment(self.until))
+        if re.fullmatch(r"\d{4}-\d\d?|[A-Za-z]+ \d{4}", str(self.until)):
+            return start, (end + timedelta(days=_LONGEST_MONTH)).replace(day=1).timestamp()
         is_day = ":" not in str(self.until) and end.time() == datetime.min.time()
         return start, (end + timedelta(days=is_day)).timestamp()
 
@@ -216,6 +220,8 @@ def moment(since: str | date) -> float:
     text = str(since).strip()
     if (word := text.lower()) in _DAYS_BACK:
         text = str(date.today() - timedelta(days=_DAYS_BACK[word]))
+    if re.fullmatch(r"\d+M", text):
+        raise WakelineError(f"'{text}' may be minutes or months. Write {text[:-1]}min or {text[:-1]}mo.")
     if (ago := _AGO.fullmatch(word)) and ago[2] in _SECONDS:
         return time.time() - float(ago[1]) * _SECONDS[ago[2]]
     from dateutil.parser import parse
@@ -223,8 +229,10 @@ def moment(since: str | date) -> float:
     try:
         if re.search(r"\d{4}\D|\D\d{4}|^\d{8}$|[a-z]{3}\W+\d|\d\W+[a-z]{3}", word) or word in _DAYS_BACK:
             return parse(
-                text, default=datetime(date.today().year, 1, 1), dayfirst="." in text[:3]
+                text, default=datetime(date.today().year, 1, 1), dayfirst=is_day_first(text, None)
             ).timestamp()
+    except AmbiguousDateError as error:
+        raise WakelineError(f"'{text}' {error}. Write it as 2026-03-01.") from error
     except (ValueError, OverflowError, OSError):
         pass
     raise WakelineError(f"Cannot read '{text}' as a time. Give one like 7d, 12h, yesterday or 2026-03-01.")

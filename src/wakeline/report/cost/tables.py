@@ -52,7 +52,9 @@ def text(result: Cost) -> RenderableType:
     for row in result.rows:
         table.add_row(label(row), *cells(row))
     table.add_row("Total", *cells(result.total), style="bold")
-    return Group(table, *listed("Notes", notes(result)), *skipped_lines(result.skipped, _MOST_SKIPPED))
+    return Group(
+        table, *listed("Notes", notes(result)), *skipped_lines(result.skipped, _MOST_SKIPPED, "--format json")
+    )
 
 
 def markdown(result: Cost) -> str:

@@ -8,11 +8,11 @@ if TYPE_CHECKING:
     from wakeline.process.summary import Scores
 
 
-def render(result: "Scores", format: str, *, view: str) -> "RenderableType":
+def render(result: "Scores", format: str, *, view: str, where: str = "") -> "RenderableType":
     if format == "text":
         from wakeline.report.score import text
 
-        return text.render(result, view=view)
+        return text.render(result, view=view, where=where)
     from wakeline.report.score import csv, html, markdown
 
     renderers = {"csv": csv.render, "html": html.render, "markdown": markdown.render}

@@ -21,15 +21,20 @@ _MOST_RUNS = {"screen": 4, "runs": 12}
 _MOST_HABITS, _MOST_GAPS = 3, 3
 
 
-def render(result: Scores, view: str = "runs") -> RenderableType:
-    """`view` is `screen`, which fits one; `runs`; `all`, which lifts every limit; or `trend`."""
+def render(result: Scores, view: str = "runs", where: str = "") -> RenderableType:
+    """`view` is `screen`, which fits one; `runs`; `all`, which lifts every limit; or `trend`.
+
+    `where` is the logs' paths, as the next commands need them.
+    """
     summary = overview(result.runs)
     if view == "trend":
         return Group(_totals(result, summary), *_trend(result), *listed("Notes", result.notes))
     if len(result.runs) == 1:
         return Group(*run_report(result.runs[0], view == "all"), *_gaps(result, summary, view))
     gaps = _gaps_in_a_line(result, summary) if view == "screen" else _gaps(result, summary, view)
-    return Group(_totals(result, summary), *_advice(result, summary, view), *_runs(summary, view), *gaps)
+    return Group(
+        _totals(result, summary), *_advice(result, summary, view), *_runs(summary, view, where), *gaps
+    )
 
 
 def _totals(result: Scores, summary: Overview) -> Text:
@@ -55,7 +60,7 @@ def _advice(result: Scores, summary: Overview, view: str) -> Iterator[Renderable
         yield Text("\nNothing worth changing in what these logs can show.", "green")
 
 
-def _runs(summary: Overview, view: str) -> Iterator[RenderableType]:
+def _runs(summary: Overview, view: str, where: str) -> Iterator[RenderableType]:
     shown = summary.ranked[: _MOST_RUNS.get(view)]
     if not shown:
         return
@@ -63,7 +68,11 @@ def _runs(summary: Overview, view: str) -> Iterator[RenderableType]:
     yield _ranking(shown, outcomes=bool(summary.with_outcome))
     if view == "runs" and (rest := len(summary.ranked) - len(shown)):
         yield Text(f"… {and_more(rest)}, with less waste. --all lists them.", "dim")
-    steps = (f"wakeline show {shlex.quote(wording.short_id(shown[0]))}", "wakeline habits", "-o report.html")
+    steps = (
+        f"wakeline show {shlex.quote(wording.short_id(shown[0]))}{where}",
+        f"wakeline habits{where}",
+        "-o report.html",
+    )
     yield Text.assemble("\nNext: ", Text(" · ").join(Text(step, "cyan") for step in steps))
 
 

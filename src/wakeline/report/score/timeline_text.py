@@ -50,6 +50,7 @@ def render(result: ShownRun, format: str, *, results: bool, all: bool) -> Render
     return Group(
         *parts,
         *listed("Subagents (--agent ID shows one)", helpers if lane.agent == MAIN and not results else []),
+        *listed("Noted while reading", run.notes),
     )
 
 

@@ -65,11 +65,12 @@ def cost_of(result: Scores) -> list[str]:
     if total is None or total.cost_usd is None:
         return []
     cost = f"{money(total.cost_usd)}{'+' * bool(total.unpriced_tokens)} at list prices"
-    return (
-        [cost]
-        if total.wasted_share is None
-        else [cost, f"{percent(total.wasted_share)} wasted ({money(total.wasted_usd)})"]
-    )
+    if total.wasted_share is None:
+        return [cost]
+    # No finding stands for a lost cache, and it can cost more than all of them.
+    lost = sum(habit.wasted_usd or 0 for habit in result.habits if habit.kind == "cache_rebuild")
+    wasted = f"{percent(total.wasted_share)} wasted ({money(total.wasted_usd)})"
+    return [cost, wasted, *[f"{money(lost)} on lost caches"] * bool(lost)]
 
 
 def trend_table(result: Scores) -> tuple[list[str], list[list[str]]]:
