@@ -25,7 +25,7 @@ def test_a_gate_does_not_pass_over_a_misspelt_path(cli, format):
 )
 def test_a_report_replaces_neither_instructions_nor_labels(cli, tmp_path, command, name, text):
     (tmp_path / name).write_text(text)
-    assert "must not replace" in cli(command, LOGS, "-o", name, code=2).stderr
+    assert "Write to another file" in cli(command, LOGS, "-o", name, code=2).stderr
     assert (tmp_path / name).read_text() == text
 
 

@@ -30,7 +30,7 @@ def protect_inputs(output: Path, inputs: Iterable[PathLike | None], *, replaces:
     target = Path(os.path.realpath(output))
     in_folder = any(Path(os.path.realpath(os.path.expanduser(path))) in target.parents for path in named)
     if kind := _kind_of(target, in_folder, replaces):
-        raise WakelineError(f"{output} is {kind}, which a report must not replace. Write to another file.")
+        raise WakelineError(f"{output} is {kind}, and may be one of the inputs. Write to another file.")
 
 
 def _kind_of(path: Path, in_input_folder: bool, replaces: str) -> str | None:

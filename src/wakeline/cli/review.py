@@ -36,7 +36,8 @@ def command(
         list[str] | None,
         Option(
             metavar="WHAT",
-            help="Exit 1 on the verdict `fail` or `warn`, a breached value, a severity or a rule. The settings' gates apply too.",
+            help="Exit 1 on the verdict `fail` or `warn`, a breached value, a severity or a rule. "
+            "The gates in the settings apply too.",
         ),
     ] = None,
     select: Select = None,
