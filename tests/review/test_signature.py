@@ -100,6 +100,7 @@ def test_three_breaches_fail_and_limits_come_from_the_settings(repo):
     repo.git("add", "wakeline.toml")
     repo.git("commit", "--message", "Settings")
     assert (repo.review().verdict, repo.review().failed_gates) == ("fail", ["The verdict is fail."])
+    assert repo.review(fail_on="deleted_test").failed_gates == ["The verdict is fail."]
     with pytest.raises(WakelineError, match="Did you mean 'fail'"):
         repo.review(fail_on="fial")
 
