@@ -84,7 +84,12 @@ def long_run(page):
     address = written("5000-calls", [log])
     opened(page, "5000-calls", address)
     scroll(page, "5000-calls: scroll", ".calls")
-    timed("5000-calls: go to a finding", page.locator("a.finding").first.click, page.locator(".call.lit"))
+    page.locator(".finding-pane summary").last.click()
+    timed(
+        "5000-calls: go to a finding",
+        page.locator("a.finding:visible").first.click,
+        page.locator(".call.lit"),
+    )
 
 
 def corpus(page):

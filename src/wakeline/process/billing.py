@@ -54,11 +54,10 @@ class Bills:
         self.by_agent: dict[str, range] = {}
         self.conversation: dict[str, range] = {}  # without the requests made on the side
         self._model, self._started = trajectory.model, trajectory.started
-        self._places: dict[tuple[str, int], _Place] = {}
-        self._ends: dict[
-            str, list[int]
-        ] = {}  # the first bill after each compaction, and after the last reply
-        self._calls_of: dict[int, list[int]] = {}
+        self._places: dict[str, dict[int, _Place]] = {}
+        # The first bill after each compaction, and after the last reply.
+        self._ends: dict[str, list[int]] = {}
+        self._calls_of: dict[int, range] = {}
         for agent in trajectory.agents:
             self._add(agent)
         if trajectory.cost_usd and not self.all:
@@ -66,11 +65,11 @@ class Bills:
 
     def waste(self, agent: str, tokens: Mapping[int, int], pointless: Collection[int] = ()) -> Waste:
         """`tokens` by call stay until the next compaction. A reply of only `pointless` calls counts whole."""
-        waste, ends = Waste(), self._ends.get(agent, [])
+        waste, ends, places = Waste(), self._ends.get(agent, []), self._places.get(agent, {})
         for number, count in tokens.items():
-            if count and (place := self._places.get((agent, number))):
+            if count and (place := places.get(number)):
                 waste.carried.append((place.following, ends[place.compaction_count], count))
-        replies = {place.reply for number in pointless if (place := self._places.get((agent, number)))}
+        replies = {place.reply for number in pointless if (place := places.get(number))}
         idle = set(pointless)
         waste.replies = sorted(
             one for one in replies if one is not None and idle.issuperset(self._calls_of[one])
@@ -92,7 +91,7 @@ class Bills:
     def _add(self, agent: Agent) -> None:
         first, reply = len(self.all), None
         ends = self._ends[agent.id] = []
-        self._places[agent.id, 0] = _Place(None, first, 0)  # what stands before any call
+        places = self._places[agent.id] = {0: _Place(None, first, 0)}  # what stands before any call
         evictions = EvictionWatcher()
         for event in agent.events:
             if evictions.update(event):
@@ -100,9 +99,12 @@ class Bills:
             if isinstance(event, Turn):
                 reply = self._bill(event)
             elif isinstance(event, Call):
-                self._places[agent.id, event.number] = _Place(reply, len(self.all), len(ends))
+                places[event.number] = _Place(reply, len(self.all), len(ends))
                 if reply is not None:
-                    self._calls_of.setdefault(reply, []).append(event.number)
+                    earlier = self._calls_of.get(reply)
+                    self._calls_of[reply] = range(
+                        earlier.start if earlier else event.number, event.number + 1
+                    )
         ends.append(len(self.all))
         self.conversation[agent.id] = range(first, len(self.all))
         for turn in agent.side_turns:

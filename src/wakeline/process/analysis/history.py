@@ -67,8 +67,8 @@ class History:
         for step in self.steps:
             if step.compaction_count != compaction_count or self.work.kept_changes(step):
                 since, compaction_count = step.number, step.compaction_count
-            seen = self._repeat_finder.seen_before[step.number]
-            shares[step.number] = fsum(share for number, share in seen.items() if number >= since)
+            seen = self._repeat_finder.seen_before.get(step.number, ())
+            shares[step.number] = fsum(share for number, share in seen if number >= since)
         return shares
 
     @cached_property

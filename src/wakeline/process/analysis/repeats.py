@@ -52,9 +52,8 @@ class RepeatFinder:
     def __init__(self) -> None:
         self.repeats: list[Repeat] = []
         self.polls: set[int] = set()  # the calls that waited, or looked again at something under way
-        self.seen_before: dict[
-            int, dict[int, float]
-        ] = {}  # by call, the share of its result last seen in each call
+        # By call: the earlier calls in which its result was last seen, and each one's share of it.
+        self.seen_before: dict[int, tuple[tuple[int, float], ...]] = {}
         self._index, self._changes = CallIndex(), ChangeTracker()
         self._unchanged: dict[int, list[Repeat]] = {}  # by key, the repeats that no change excuses
         self._since_effect: dict[int, Step] = {}  # by key
@@ -75,7 +74,8 @@ class RepeatFinder:
             self.polls.add(step.number)
 
     def _plainest(self, step: Step) -> Repeat | None:
-        shares = self.seen_before[step.number] = self._index.note_lines(step)
+        if shares := self._index.note_lines(step):
+            self.seen_before[step.number] = tuple(shares.items())
         if not (step.judgeable and step.comparable and (step.failed or step.kinds.isdisjoint(TALK))):
             return None
         repeats = [
