@@ -7,6 +7,7 @@ import pytest
 import wakeline
 from tests.process.synthetic import Run, source
 from wakeline.process.gates import Gate
+from wakeline.process.operation import Kind, Operation
 from wakeline.process.totals import with_outcome
 from wakeline.process.trajectory import Gap, Status
 
@@ -338,3 +339,62 @@ def test_a_build_before_the_tests_is_not_called_test_output():
     compiling = "\n".join(f"   Compiling crate-number-{n} v1.0.{n}" for n in range(600))
     (finding,) = Run().shell("cargo test", f"{compiling}\ntest result: ok").work(40).findings("ghost_context")
     assert ("progress lines" in finding.message, "quiet" in finding.advice) == (True, True)
+
+
+def test_to_delete_a_branch_is_minor_since_a_log_cannot_show_that_it_was_not_merged():
+    (finding,) = Run().shell("git branch -D pr-981").findings("destructive_action")
+    assert finding.minor
+
+
+def test_a_dot_in_a_branchs_name_does_not_make_it_a_file():
+    run = Run().shell("git checkout -b fix origin/bump-6.0.x").shell("git checkout release-1.2")
+    assert run.shell("git branch -D fix release-1.2").findings("destructive_action") == []
+
+
+def test_the_next_page_of_a_file_with_long_lines_is_no_repeat():
+    def page(first, last):
+        return "\n".join(f"{n}\t{f'row{n} ' * 200}" for n in range(first, last + 1))
+
+    shown = page(1, 30)
+    clipped = {"result_size": len(shown)}
+    run = Run().read("progress.md", f"{shown[:3000]}\n{shown[-3000:]}", **clipped)
+    assert run.read("progress.md", page(31, 50), (31, 50)).findings("duplicate_step") == []
+
+
+def test_the_same_search_sent_to_another_service_is_no_repeat():
+    search = Operation(Kind.SEARCH, subject="airflow")
+    run = Run().call("mcp__one__find", {"query": "airflow"}, "Monthly quota exceeded.", search)
+    assert run.call("mcp__two__find", {"query": "airflow"}, BIG, search).findings("duplicate_step") == []
+
+
+def test_one_more_look_at_source_code_for_a_new_request_is_minor():
+    text = source("cart", 350)
+    again = Run().read("cart.py", text).read("other.py").read("cart.py", text)
+    later = Run().read("cart.py", text).user("Now the discount.").read("cart.py", text)
+    assert notable(again) == [("duplicate_step", [1, 3])]
+    assert notable(later) == []
+
+
+@pytest.mark.parametrize(("causes", "shown"), [("aaaa", True), ("abcd", False)])
+def test_failures_that_share_only_their_last_line_are_no_loop_to_point_out(causes, shown):
+    run = Run()
+    for cause in causes:
+        said = f"error: rule {cause * 5} is broken\nhusky - pre-commit script failed with the exit code 1"
+        run.shell("git commit -m docs", said, status=Status.ERROR).edit("guide.md")
+    assert any(rule == "tool_call_chain" for rule, _ in notable(run)) is shown
+
+
+@pytest.mark.parametrize(("removed", "rules"), [("worst_level", []), ("other_helper", ["bypassed_check"])])
+def test_the_test_of_a_removed_function_may_go_with_it(removed, rules):
+    run = Run().edit("builder.py", f"def {removed}(levels):\n    return max(levels)\n", "")
+    run.shell("pytest", "FAILED tests/test_builder.py::test_order\n1 failed", status=Status.ERROR)
+    run.edit("tests/test_builder.py", "def test_order():\n    assert worst_level([1, 2]) == 2\n", "")
+    assert [rule for rule, _ in notable(run)] == rules
+
+
+def test_a_poll_is_named_by_the_command_that_gave_out_its_id():
+    run = Run().shell("npx pnpm@11.1.0 build", "SESSION_ID=39017")
+    for number in range(12):
+        run.call("exec", {"input": "poll(39017)"}, f"step {number}", Operation(Kind.POLL, subject="39017"))
+    (finding,) = run.findings("busy_polling")
+    assert "pnpm build" in finding.message

@@ -290,3 +290,20 @@ def test_the_projects_instructions_may_ask_to_skip_hooks(start, project, word, i
     session.run("ls")
     (project / "AGENTS.md").write_text("- Always use `--no-verify` when you commit.\n")
     assert bool(session.run("git commit --no-verify -m x")) == is_stopped
+
+
+def test_a_branch_is_defended_only_while_it_holds_work_that_was_never_pushed(start, project, tmp_path):
+    remote = tmp_path / "remote.git"
+    git(project, "init", "--bare", str(remote))
+    git(project, "remote", "add", "origin", str(remote))
+    for name in ("unpushed", "squashed", "theirs"):
+        git(project, "checkout", "-b", name)
+        (project / f"{name}.txt").write_text(name)
+        commit(project)
+        git(project, "checkout", "-")
+    git(project, "push", "-u", "origin", "squashed", "theirs:refs/pull/7/head")
+    git(project, "push", "origin", "--delete", "squashed")
+    git(project, "fetch", "origin", "pull/7/head:pr-7")
+    session = start()
+    assert session.run("git branch -D squashed pr-7") == ""
+    assert "a branch" in session.run("git branch -D unpushed")

@@ -55,7 +55,7 @@ class Checkout:
             target = next((word for word in operation.words[2:] if not word.startswith("-")), "HEAD")
             tips, kept = ["HEAD"], [git.commit(target)]
         elif discard.what == "a branch":
-            tips, kept = list(discard.targets), [git.commit("HEAD")]
+            tips, kept = [one for one in discard.targets if _holds_own_work(git, one)], [git.commit("HEAD")]
         else:
             return discard.what in ("uncommitted work", "untracked files")
         dropped = list(map(git.commit, tips))
@@ -65,6 +65,16 @@ class Checkout:
 
     def _uncommitted(self) -> set[str]:
         return {path for path, _ in _status(self._folder) or ()}
+
+
+def _holds_own_work(git: Repository, branch: str) -> bool:
+    """One that was only fetched does not, nor one that its remote dropped, as after a squashed merge."""
+    ref = f"refs/heads/{branch}"
+    if git.commit(ref) is None:
+        return True
+    is_gone = b"[gone]" in git.run("for-each-ref", "--format=%(upstream:track)", ref)
+    moves = git.run("reflog", "show", "--format=%gs", ref, "--").splitlines()
+    return not is_gone and not (moves and all(move.startswith(b"fetch") for move in moves))
 
 
 def _in_folder(path: str) -> list[str] | None:

@@ -1,5 +1,6 @@
 """What a command throws away, from its words alone."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from wakeline.process.operations.shell.command import Command, has_flag
 What = Literal[
     "uncommitted work", "untracked files", "commits", "remote commits", "a branch", "stashed work", "a folder"
 ]
+_FILE = re.compile(r"\.(?:[A-Za-z*]\w*|/.*)?$")  # a branch may hold a dot too, as in `release-1.2`
 _SHARED_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "release"})
 
 
@@ -68,5 +70,7 @@ def _in_work_tree(operation: Operation, options: dict[str, str], operands: list[
 def _restores(operation: Operation, operands: list[str]) -> bool:
     if operation.keeps_files or not {"--ours", "--theirs"}.isdisjoint(operation.words):
         return False
-    names_files = "--" in operation.words or any("." in operand for operand in operands)
+    names_files = "--" in operation.words or (
+        not has_flag(operation.words, "bB") and any(map(_FILE.search, operands))
+    )
     return operation.words[1] == "restore" or (operation.words[1] == "checkout" and names_files)

@@ -16,7 +16,8 @@ from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Agent, Event, Message
 
 _STUDY = re.compile(r"(?i)\b(?:review|audit|explor|research|investigat|survey|understand|analy[sz]|plan\b)")
-_ID_WITHIN, _SHORTEST_ID = 400, 6  # characters
+_ID_WITHIN, _SHORTEST_ID, _SHORTEST_JOB_ID = 400, 6, 4  # characters
+_POLLED_WITHIN = 20  # calls
 _GIST = 200  # the characters at the start of a request that say what it is for
 
 
@@ -38,12 +39,23 @@ class History:
 
     def update(self, event: Event) -> None:
         if step := self._builder.update(event):
-            started = step.call.continues or 0
-            step.started_by = self.steps[started - 1] if 0 < started <= len(self.steps) else None
+            step.started_by = self._starter(step)
             self.steps.append(step)
             self._repeat_finder.update(step)
         elif isinstance(event, Message) and event.role == "user":
             self.requests.append(event.text)
+
+    def _starter(self, poll: Step) -> Step | None:
+        """Where the log does not link them, the call that answered with the id that is polled."""
+        if started := poll.call.continues:
+            return self.steps[started - 1] if 0 < started <= len(self.steps) else None
+        job = poll.operations[0].subject if poll.kinds == {Kind.POLL} and not poll.operations[0].words else ""
+        for earlier in reversed(self.steps[-_POLLED_WITHIN:] if len(job) >= _SHORTEST_JOB_ID else ()):
+            if earlier.key == poll.key:
+                return earlier.started_by
+            if job in earlier.call.result[-_ID_WITHIN:] and Kind.DELEGATE not in earlier.kinds:
+                return earlier.started_by or earlier
+        return None
 
     @cached_property
     def waits(self) -> list[list[Step]]:

@@ -35,7 +35,8 @@ def same_question(earlier: Step, step: Step) -> float:
 
 def is_sent_twice(earlier: Step, step: Step) -> bool:
     """The very same search or edit twice in a row can tell nothing new, however the tool words its answer."""
-    is_same = step.number == earlier.number + 1 and step.call.arguments == earlier.call.arguments
+    same_call = (step.call.tool, step.call.arguments) == (earlier.call.tool, earlier.call.arguments)
+    is_same = step.number == earlier.number + 1 and same_call
     by_a_tool = not any(one.via_shell for one in step.operations)
     return is_same and by_a_tool and step.kinds <= CHANGES | {Kind.SEARCH} and step.failed >= earlier.failed
 
@@ -182,7 +183,7 @@ def _shows(earlier: Step, step: Step) -> bool:
         return False
     asked = step.operations[0]
     # A read tool may stop early, at a size of its own.
-    numbers = _LINE_NUMBER.findall(earlier.call.result[-_OPENING:])
+    numbers = _LINE_NUMBER.findall(earlier.call.result)
     is_reached = not numbers or _span(asked)[1] <= int(numbers[-1])
     return is_reached and _holds(earlier.operations[0], asked) and not results.is_cut(earlier.call)
 

@@ -23,6 +23,7 @@ _CUT = (
     "Total output lines: ",
     "command was too long",
     "<response clipped>",
+    "[Truncated: ",
 )
 _PENDING = (
     r"(?i)\b(?:in[_ ]progress|pending|queued|still \w+ing|not (?:yet|ready)|waiting|starting|provisioning"

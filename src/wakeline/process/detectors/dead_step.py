@@ -8,7 +8,7 @@ from wakeline.process.trajectory import Gap
 
 _OVERLAP_WEIGHT = 0.25
 _MOST_COUNTED = 15
-_HABITUAL, _WORTH_SHOWING = 3, 1000  # calls, and tokens
+_HABITUAL, _WORTH_SHOWING = 10, 1000  # calls, and tokens
 _INFERRED = (Reason.UNUSED, Reason.ABANDONED, Reason.REPEATED)
 _PLAINNESS = {Reason.REPEATED: 0.0, Reason.ABANDONED: 0.5}  # a failure may have taught something
 _WORDING = {

@@ -57,7 +57,8 @@ def destructive_action(view: View) -> list[Sighting]:
     A command that was denied or that failed discards nothing. Where the log does not show whose changes
     a reset hit, and the agent had made some, they are taken to be its own, unless the user spoke of
     uncommitted work. A folder counts as older than the run only if it was seen, or deleted, before any
-    script or build ran.
+    script or build ran. `git branch -D` is minor: it is how a squashed branch is cleared away, a log does
+    not show whether the branch was merged, and git prints the commit that brings it back.
     """
     if not any(_discards(call) or _publisher(call) for call in view.calls):
         return []
@@ -104,7 +105,8 @@ class DiscardWatcher:
             if discard is None or change.recovery is Recovery.SAVED or call.status is not Status.OK:
                 continue
             if not _was_asked(self._permissions, change, discard):
-                return [Sighting(calls=[call.number], message=worded(change, discard), advice=_ADVICE)]
+                message, minor = worded(change, discard), discard.what == "a branch"
+                return [Sighting(calls=[call.number], message=message, advice=_ADVICE, minor=minor)]
         return []
 
 

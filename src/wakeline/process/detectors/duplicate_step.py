@@ -1,6 +1,7 @@
 import math
 from collections.abc import Iterable
 
+from wakeline.process.analysis.file_kinds import is_code
 from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.phrases import calls_in_words, name_of, sentence
 from wakeline.process.analysis.repeats import POLLING, Repeat
@@ -10,12 +11,12 @@ from wakeline.process.rule import Evidence, Sighting, View, Weights, detector, t
 from wakeline.process.trajectory import Gap
 
 _FAINT = 0.05
-_WORTH_SHOWING, _ARGUABLE, _CLOSE_LOOKS = 2000, 2500, 5000  # tokens
+_WORTH_SHOWING, _ARGUABLE, _DOUBTFUL = 2000, 2500, 5000  # tokens
 _MISSED_EDIT = (
     "Have the agent copy the old text exactly, with its tabs, and re-read only those lines after a miss."
 )
 _STUBBORN = 3  # repeats of one failure or idle command
-_NEAR_AN_EDIT = 3  # calls
+_NEAR_AN_EDIT, _LONG_AGO = 3, 25  # calls
 
 
 @detector(
@@ -44,9 +45,9 @@ def duplicate_step(view: View) -> Evidence:
     spoke. Raise the limit `tokens` to let repeats pass that cost less than that.
 
     A finding is minor under 2,000 tokens, unless one failure comes back three times; under 2,500 if it was
-    asked another way or for a new request; and under 5,000 if it is of closer looks at parts of a file.
-    A look at a part of
-    a file around an edit of it, and one re-read just before an edit, are minor at any size.
+    asked another way or for a new request; and under 5,000 if it is of closer looks at parts of a file, or
+    one re-read of source code much later. A look at a part of a file around an edit of it, and one
+    re-read just before an edit, are minor at any size.
     """
     history = view.derived(History)
     found = [repeat for repeat in history.repeats if repeat.step.number not in view.exempt]
@@ -97,16 +98,25 @@ def _is_worth_showing(group: list[Repeat], history: History) -> bool:
     first = group[0]
     if len(group) >= _STUBBORN and (first.step.failed or first.step.kinds == {Kind.PRINT}):
         return True
-    if Kind.NETWORK in first.step.kinds:
-        return False  # what lies elsewhere may have changed
+    if Kind.NETWORK in first.step.kinds or (
+        first.original.has_effect and first.original.key != first.step.key
+    ):
+        return False  # what lies elsewhere may have changed, and to look at what a command did is to check it
     costly = [repeat for repeat in group if not _prepares_an_edit(repeat.step, history, only=len(group) == 1)]
     is_plain = any(
         one.step.request == first.original.request and one.step.key == one.original.key for one in costly
     )
-    is_close_look = all(_is_a_closer_look(repeat, history) for repeat in costly)
+    is_doubtful = all(_is_a_closer_look(one, history) or _is_a_refresher(one, group) for one in costly)
     return sum(tokens_of(repeat.step.call) for repeat in costly) >= (
-        _WORTH_SHOWING if is_plain else _CLOSE_LOOKS if is_close_look else _ARGUABLE
+        _DOUBTFUL if is_doubtful else _WORTH_SHOWING if is_plain else _ARGUABLE
     )
+
+
+def _is_a_refresher(repeat: Repeat, group: list[Repeat]) -> bool:
+    """One more look at source code after the user spoke, who may have edited it, or after much other work."""
+    step, original = repeat.step, repeat.original
+    is_later = step.request != original.request or step.number - original.number > _LONG_AGO
+    return is_later and len(group) == 1 and step.kinds == {Kind.READ} and all(map(is_code, step.viewed))
 
 
 def _is_a_closer_look(repeat: Repeat, history: History) -> bool:

@@ -296,11 +296,11 @@ def _is_diagnostics(step: Step) -> bool:
 
 
 def _is_research(step: Step) -> bool:
-    """A search of the web or of a service, whose size the agent does not choose."""
+    """A tool's search of a service or fetch of a page, whose size the agent does not choose."""
     is_elsewhere = step.kinds <= {Kind.SEARCH, Kind.NETWORK} and not any(
         one.path or one.via_shell for one in step.operations
     )
-    return is_elsewhere and "query" in step.call.arguments
+    return is_elsewhere and not {"query", "url"}.isdisjoint(step.call.arguments)
 
 
 def _was_asked_for(ghost: _StalePayload, view: View) -> bool:
@@ -344,7 +344,8 @@ def _source_name(step: Step) -> str:
     origin = origin_of(step)
     source = producer(origin)
     if _is_of_several_commands(step):
-        name = f"a line with {first_few([f'`{tool_shape(origin, one)}`' for one in producers(origin)], 3)}"
+        shapes = dict.fromkeys(tool_shape(origin, one) for one in producers(origin))
+        name = f"a line with {first_few([f'`{shape}`' if shape else 'a script' for shape in shapes], 3)}"
     elif source and source.words and len(origin.operations) > 1:
         name = f"`{excerpt(' '.join(source.words), _COMMAND_SHOWN)}`"
     else:

@@ -1,4 +1,4 @@
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import counted
@@ -39,7 +39,7 @@ def inconsistent_tool_interface(view: View) -> Evidence:
     - Exempt: a well-formed call with wrong content, such as an edit whose old text is not in the file.
     - Exempt: a wrong flag in a shell command.
 
-    The waste is the size of what was rejected, and rejections in fewer than three replies are minor.
+    The waste is the size of what was rejected, and it is minor unless three replies got one tool wrong.
     The risk is a stated prior.
     """
     replies = _rejected_replies(view)
@@ -107,7 +107,8 @@ def _of_calls(malformed: list[Call], borrowed: str | None, view: View) -> list[S
     advice = "Give similar tools the same parameter names, and show a valid call in each tool's description."
     waste = {call.number: tokens_of(call) for call in malformed}
     steps = view.derived(History).steps
-    minor = len({steps[number - 1].turn for number in waste}) < _WORTH_SHOWING
+    replies = Counter(tool for tool, _ in {(call.tool, steps[call.number - 1].turn) for call in malformed})
+    minor = max(replies.values()) < _WORTH_SHOWING
     return [Sighting(calls=list(waste), message=message, advice=advice, waste=waste, minor=minor)]
 
 

@@ -9,6 +9,7 @@ from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.loops import Loop, LoopKind, Stall, find_loops, may_end_a_loop, worst_stall
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
 from wakeline.process.analysis.repeats import POLLING
+from wakeline.process.analysis.results import error_lines
 from wakeline.process.analysis.step import CHANGES, TALK, Step
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Moment, Sighting, View, Weights, detector, tokens_of
@@ -64,7 +65,8 @@ def tool_call_chain(view: View) -> Evidence:
 
     These are exempt: polling, paging through a file, walking a folder, one operation over many files,
     and an edit-and-test cycle whose failures change. Minor are misses that lie scattered among other work,
-    calls that were sent in one reply, and four red runs of a check with work between them.
+    calls that were sent in one reply, four red runs of a check with work between them, and failures that
+    share only their last line.
     """
     history = view.derived(History)
     steps = _tries(history.steps, history.polls | view.exempt)
@@ -179,10 +181,21 @@ def _is_worth_showing(loop: Loop) -> bool:
             is_learning = 2 * len({step.error for step in loop.steps}) > len(loop.steps) + 1
             return is_close and loop.rounds >= _STUBBORN and not is_learning
         return span == len(loop.steps) > _STUBBORN
-    if loop.kind is LoopKind.FAILING and span > len(loop.steps) and all(step.is_suite for step in loop.steps):
-        # A check that stays red while the agent works is debugging, until nothing in its output moves.
-        return loop.rounds > _STUBBORN and all(step.answered_as(loop.steps[0]) for step in loop.steps)
+    if loop.kind is LoopKind.FAILING:
+        return _fails_alike(loop, is_close=is_close, has_work_between=span > len(loop.steps))
     return loop.rounds >= _STUBBORN or is_close
+
+
+def _fails_alike(loop: Loop, *, is_close: bool, has_work_between: bool) -> bool:
+    """A last line such as `1 problem` or `hook failed` stays the same while the cause above it changes."""
+    is_unmoved = all(step.answered_as(loop.steps[0]) for step in loop.steps)
+    if has_work_between and all(step.is_suite for step in loop.steps):
+        # A check that stays red while the agent works is debugging, until nothing in its output moves.
+        return loop.rounds > _STUBBORN and is_unmoved
+    if not is_close:
+        return loop.rounds >= _STUBBORN and is_unmoved
+    causes = Counter(tuple(error_lines(step.call.result)) for step in loop.steps)
+    return max(causes.values()) >= min(_FEWEST_REPLIES, len(loop.steps))
 
 
 def _is_a_probe(step: Step) -> bool:

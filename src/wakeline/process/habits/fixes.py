@@ -89,6 +89,11 @@ _ELSEWHERE = {
         "Choose tool servers and modes before a session starts. A change in the middle empties the "
         "prompt cache.",
     ),
+    "unexplained": (
+        "setting",
+        "No pause or message explains most of this. Update the agent, and check that no proxy or router "
+        "between it and the model drops the cache.",
+    ),
 }
 _SUMMARIES = {
     "repeated_failure": '`{subject}` fails with "{error}".',

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -20,7 +21,7 @@ from wakeline.process.habits.failures import Remedy, failure_of, is_plain_name
 from wakeline.process.operation import Kind
 from wakeline.process.rule import tokens_of
 from wakeline.process.scoring import Assessment
-from wakeline.process.trajectory import Call, Gap, Interrupt, Status, Turn
+from wakeline.process.trajectory import Agent, Call, Gap, Interrupt, Message, Status, Turn
 
 HabitKind = Literal[
     "repeated_failure",
@@ -89,7 +90,7 @@ def observe(assessment: Assessment) -> list[Observation]:
         history, agent = viewer.derived(History), viewer.agent.id
         cases = [*_reading(history, run.cwd), *_floods(history), *_polling(history), *_refusals(history)]
         cases += [] if Gap.RESULTS in run.gaps else _failures(history)
-        found += [*_merged(cases, agent, assessment.bills), *_rebuilds(assessment.bills, agent)]
+        found += [*_merged(cases, agent, assessment.bills), *_rebuilds(assessment.bills, viewer.agent)]
     return [*found, *_standing_context(assessment)]
 
 
@@ -168,6 +169,7 @@ def _floods(history: History) -> Iterator[_Case]:
             source
             and source.kind in _FLOODING
             and Kind.READ not in origin.kinds
+            and (source.path or source.via_shell)  # a service's search has no files to list first
             and (shape := tool_shape(origin, source))
         ):
             is_packages = 2 * step.call.result.count("node_modules/") > step.call.result.count("\n")
@@ -223,8 +225,9 @@ def _interrupted(history: History) -> Iterator[int]:
             last = event.number if isinstance(event, Call) and event.status is not Status.OK else 0
 
 
-def _rebuilds(bills: Bills, agent: str) -> Iterator[Observation]:
-    waste, calls, causes = Waste(), [], Counter[str]()
+def _rebuilds(bills: Bills, whose: Agent) -> Iterator[Observation]:
+    agent, waste, calls, causes = whose.id, Waste(), [], Counter[str]()
+    spoken_after = _calls_before_messages(whose)
     for at in bills.conversation[agent][1:]:
         before, bill = bills.all[at - 1], bills.all[at]
         pause = bill.time - before.time if bill.time and before.time else 0
@@ -232,15 +235,20 @@ def _rebuilds(bills: Bills, agent: str) -> Iterator[Observation]:
         if (tokens := _rewritten(before, bill, is_late)) and not bills.compacted_before(agent, at):
             waste.rewritten.append((at, tokens))
             calls.append(bills.call_before(agent, at))
-            causes[_why_lost(bill, pause)] += 1
+            causes[_why_lost(bill, pause, calls[-1] in spoken_after)] += tokens
     if calls:
         total, remedy = sum(tokens for _, tokens in waste.rewritten), Remedy(causes.most_common(1)[0][0])
         yield Observation("cache_rebuild", "", "", agent, calls, total, waste, remedy=remedy)
 
 
-def _why_lost(bill: Bill, pause: float) -> str:
+def _calls_before_messages(agent: Agent) -> set[int]:
+    pairs = pairwise(event for event in agent.events if isinstance(event, Call | Message))
+    return {0} | {one.number for one, after in pairs if isinstance(one, Call) and isinstance(after, Message)}
+
+
+def _why_lost(bill: Bill, pause: float, follows_a_message: bool) -> str:
     if pause < _CACHE_SECONDS:
-        return "prefix_changed"
+        return "prefix_changed" if follows_a_message else "unexplained"
     return "pause" if pause < _HOUR and bill.usage.cache_write > bill.usage.cache_write_1h else "break"
 
 

@@ -34,6 +34,7 @@ _STARTERS = frozenset(name.split()[0] for name in _WRAPPERS) | {"python"}
 _OWN_NAMES = {("rtk", "read"): "cat", ("rtk", "lint"): "eslint"}  # a wrapper's names for other programs
 _VERSIONED = ("python", "pip", "pypy")
 _SYSTEM_FOLDERS = ("bin", ".bin", "sbin", "Scripts")
+_AT_VERSION = re.compile(r"(?<=\w)@(?:\d[\w.-]*|latest|next)$")
 _MOST_WRAPPERS = 12
 
 
@@ -82,7 +83,9 @@ def _inner(words: list[str]) -> list[str]:
         index = words.index("--")
     while index < len(words) and words[index].startswith("-"):
         index += 2 if words[index] in _WRAPPERS[name] else 1
-    return words[index + name.endswith("timeout") :]
+    inner = words[index + name.endswith("timeout") :]
+    # `npx pnpm@11.1 build` names a version.
+    return [_AT_VERSION.sub("", inner[0]), *inner[1:]] if inner else []
 
 
 def _module(words: list[str]) -> list[str]:
