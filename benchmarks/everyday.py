@@ -13,10 +13,11 @@ import wakeline
 from benchmarks.measure import SHARED, WAKELINE, WORK, json_loop, measure, report
 from wakeline.core.prices import PriceList
 from wakeline.process.calibration import load_calibration
-from wakeline.process.costing import priced, unpriced_card
+from wakeline.process.costing import priced
 from wakeline.process.loading import read_runs
 from wakeline.process.scoring import Assessment
 from wakeline.process.settings import ScoreSettings
+from wakeline.process.unpriced import unpriced_card
 
 LOGS = SHARED / "corpus/everyday"
 HOME = WORK / "everyday-home"

@@ -1,5 +1,6 @@
 """Where the `wakeline` command starts. Only a subcommand pays for loading the option parser."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,8 @@ from wakeline.cli.overview import overview
 from wakeline.core.version import VERSION
 
 _INTERRUPTED = 130
+# Imports and our models form few cycles, so frequent collections only cost time.
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 def main() -> None:
@@ -16,6 +19,7 @@ def main() -> None:
         elif sys.argv[1:2] in (["--help"], ["-h"]):
             _answer(overview())
         else:
+            gc.set_threshold(_OBJECTS_PER_COLLECTION)
             from wakeline.cli.app import run
 
             run()

@@ -1,7 +1,11 @@
+import re
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import pytest
 from genai_prices import Usage, calc_price
+from genai_prices.data_snapshot import get_snapshot
 
 from wakeline.core.prices import PriceList, Rates
 
@@ -36,3 +40,32 @@ def test_a_gateways_spelling_is_the_same_model(name):
 def test_an_unknown_model_has_no_price_until_the_settings_give_one():
     assert PriceList().prices("acme-large") is None
     assert PriceList({"Acme-Large": Rates(input=2, output=8)}).prices("acme-large").cache_read == 2e-6
+
+
+def library_names():
+    for provider in get_snapshot().providers:
+        for model in provider.models:
+            name = model.id.lower()
+            yield from (name, re.sub(r"-(20\d\d)-(\d\d)-(\d\d)", r"-\1\2\3", name), f"{name}-next")
+
+
+def test_every_listed_model_is_priced_as_if_the_library_had_been_imported(monkeypatch):
+    def table():
+        prices = PriceList(cache=False)
+        requests = [(1000, 1.7e9), (300_000, 1.8e9), (1000, 1.8e9 + 12 * 3600)]
+        return {
+            name: [prices.prices(name, *request) for request in requests] for name in set(library_names())
+        }
+
+    ours = table()
+    monkeypatch.setattr("wakeline.core.price_data._providers", dict)  # as with a release of another form
+    assert ours == table()
+    assert sum(rows[0] is not None for rows in ours.values()) > 500
+
+
+def test_a_price_is_found_without_the_librarys_slow_import():
+    script = (
+        "import sys; from wakeline.core.prices import PriceList;"
+        "print(bool(PriceList(cache=False).prices('gpt-5')), 'pydantic' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["True", "False"]

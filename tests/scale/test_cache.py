@@ -1,5 +1,7 @@
 import os
 import random
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -79,3 +81,11 @@ def test_processes_that_share_the_cache_give_the_same_bytes_with_any_number_of_w
     with ThreadPoolExecutor() as pool:
         outputs = pool.map(lambda jobs: cli("score", logs, "--format", "json", "-j", jobs).stdout, [1, 2, 4])
     assert set(outputs) == {expected}
+
+
+def test_a_run_that_is_served_from_the_cache_imports_no_rule(logs):
+    script = f"import sys, wakeline; wakeline.score({str(logs)!r}); print(*sys.modules)"
+    cold, _, warm = (subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(3))
+    for module in ("process.analysis", "process.detectors.dead_step", "process.operations"):
+        assert module in cold
+        assert module not in warm

@@ -6,7 +6,7 @@ import pytest
 from wakeline import WakelineError, score
 from wakeline.api.calibrate import calibrate
 from wakeline.api.evaluate import evaluate
-from wakeline.process.calibration import load_calibration
+from wakeline.process.calibration import SHIPPED, load_calibration
 from wakeline.process.validity.labels import read_labels
 
 RULE = "duplicate_step"
@@ -108,3 +108,7 @@ def test_the_stored_samples_open(label_file, tmp_path):
     assert risk_of_a_repeat(label_file(2), STORED / "calibration-1.json") == 0.8176
     [run] = read_labels(STORED / "labels-1.jsonl", root=tmp_path)
     assert run.present == {RULE: True, "dead_step": False}
+
+
+def test_the_shipped_calibration_passes_the_checks_of_a_users_file():
+    assert load_calibration(SHIPPED) == load_calibration()

@@ -16,8 +16,6 @@ from wakeline.cli.overview import COMMANDS, overview
 from wakeline.core.errors import WakelineError, describe
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# Our models form few cycles, so frequent collections only cost time.
-_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _Command(TyperCommand):
@@ -55,7 +53,6 @@ def build_app(only: str | None = None) -> typer.Typer:
 
 
 def run() -> None:
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     try:
         build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="wakeline")
     except WakelineError as error:

@@ -75,7 +75,7 @@ class Cache(msgspec.Struct, frozen=True):
         if self.folder is None:
             return None
         name, entry = self._entry(self.folder, key)
-        with suppress(OSError, ValueError, msgspec.DecodeError), open(entry, "rb") as stream:
+        with suppress(OSError, ValueError, msgspec.DecodeError), open(entry, "rb", buffering=0) as stream:
             checksum, payload = stream.read(_CHECKSUM_BYTES), stream.read()
             if checksum == xxh3_64_digest(name + payload):
                 return msgspec.msgpack.decode(payload, type=shape)
@@ -87,7 +87,7 @@ class Cache(msgspec.Struct, frozen=True):
         name, entry = self._entry(self.folder, key)
         with suppress(OSError, UnicodeError, OverflowError):
             payload = msgspec.msgpack.encode(value)
-            _store(Path(entry), xxh3_64_digest(name + payload) + payload)
+            _store(entry, xxh3_64_digest(name + payload) + payload)
 
     def get_or_compute(
         self,
@@ -109,11 +109,12 @@ class Cache(msgspec.Struct, frozen=True):
         return name.encode(), os.path.join(folder, name[:2], name)
 
 
-def _store(entry: Path, content: bytes) -> None:
-    entry.parent.mkdir(exist_ok=True)
-    draft = entry.with_suffix(f".{os.getpid()}")
-    draft.write_bytes(content)
-    draft.replace(entry)
+def _store(entry: str, content: bytes) -> None:
+    with suppress(FileExistsError):
+        os.mkdir(os.path.dirname(entry))
+    with open(draft := f"{entry}.{os.getpid()}", "wb") as stream:
+        stream.write(content)
+    os.replace(draft, entry)
 
 
 def _drop_old_entries(folder: Path) -> None:

@@ -3,17 +3,14 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
 from wakeline.core.cache import Cache
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
 
 MILLION = 1_000_000
 _DAY = 24 * 3600
@@ -81,7 +78,7 @@ class _Tariff(Struct, frozen=True):
 
 
 class PriceList:
-    """Looks prices up. `genai-prices` is slow to import, so each model's entry is kept in the cache."""
+    """Looks prices up. The list is slow to load, so each model's entry is kept in the cache."""
 
     def __init__(self, own: Mapping[str, Rates] | None = None, *, cache: bool = True) -> None:
         self._own = {name.lower(): TokenPrices.of(rates) for name, rates in (own or {}).items()}
@@ -94,11 +91,13 @@ class PriceList:
         """For one request at `when`, or else now. None for a model with no known price."""
         if not model:
             return None
-        if model not in self._tariffs:
-            self._tariffs[model] = self._look_up(model.lower())
-        for tariff in self._tariffs[model]:
-            if tariff is self._tariffs[model][-1] or tariff.holds(time.time() if when is None else when):
-                return next(prices for above, prices in tariff.tiers if prompt_tokens > above)
+        if (tariffs := self._tariffs.get(model)) is None:
+            tariffs = self._tariffs[model] = self._look_up(model.lower())
+        for tariff in tariffs:
+            if tariff is tariffs[-1] or tariff.holds(time.time() if when is None else when):
+                for above, prices in tariff.tiers:
+                    if prompt_tokens > above:
+                        return prices
         return None
 
     def _look_up(self, model: str) -> list[_Tariff]:
@@ -117,37 +116,25 @@ def _spellings(model: str) -> list[str]:
 
 
 def _listed(model: str) -> list[_Tariff]:
-    from genai_prices.data_snapshot import get_snapshot
+    from wakeline.core.price_data import listed_prices
 
-    for name in _spellings(model):
-        try:
-            return list(_tariffs_of(get_snapshot().find_provider_model(name, None, None, None)[1]))
-        except LookupError:
-            continue
-    return []
+    entries = next((found for name in _spellings(model) if (found := listed_prices(name)) is not None), [])
+    return [
+        _tariff(tiers, constraint)
+        for constraint, prices in reversed(entries)
+        if (tiers := _tiers({kind: getattr(prices, f"{kind}_mtok", None) for kind in _KINDS}))
+    ]
 
 
-def _tariffs_of(model: "ModelInfo") -> Iterator[_Tariff]:
-    from genai_prices.types import StartDateConstraint, TimeOfDateConstraint
-
-    listed = model.prices
-    entries = (
-        [(one.constraint, one.prices) for one in listed] if isinstance(listed, list) else [(None, listed)]
-    )
-    for constraint, prices in reversed(entries):
-        if not (tiers := _tiers({kind: getattr(prices, f"{kind}_mtok") for kind in _KINDS})):
-            continue
-        if isinstance(constraint, StartDateConstraint):
-            yield _Tariff(
-                tiers, since=datetime.combine(constraint.start_date, datetime.min.time(), UTC).timestamp()
-            )
-        elif isinstance(constraint, TimeOfDateConstraint):
-            start, end = (
-                60 * (60 * at.hour + at.minute) for at in (constraint.start_time, constraint.end_time)
-            )
-            yield _Tariff(tiers, hours=(start, end))
-        else:
-            yield _Tariff(tiers)
+def _tariff(tiers: list[tuple[int, TokenPrices]], constraint: Any) -> _Tariff:
+    if hasattr(constraint, "start_date"):
+        return _Tariff(
+            tiers, since=datetime.combine(constraint.start_date, datetime.min.time(), UTC).timestamp()
+        )
+    if hasattr(constraint, "start_time"):
+        start, end = (60 * (60 * at.hour + at.minute) for at in (constraint.start_time, constraint.end_time))
+        return _Tariff(tiers, hours=(start, end))
+    return _Tariff(tiers)
 
 
 def _tiers(rates: dict[str, Any]) -> list[tuple[int, TokenPrices]]:
@@ -156,8 +143,8 @@ def _tiers(rates: dict[str, Any]) -> list[tuple[int, TokenPrices]]:
         return []
 
     def rate_above(rate: Any, size: int) -> float:
-        passed = [tier.price for tier in getattr(rate, "tiers", ()) if tier.start <= size]
-        return float(passed[-1] if passed else getattr(rate, "base", rate))
+        passed = {tier.start: tier.price for tier in getattr(rate, "tiers", ()) if tier.start <= size}
+        return float(passed[max(passed)] if passed else getattr(rate, "base", rate))
 
     starts = {-1, *(tier.start for rate in rates.values() for tier in getattr(rate, "tiers", ()))}
     return [

@@ -1,7 +1,7 @@
 """What the rules of all three lenses have in common: a name, a manual, a registry and gates."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module
 from inspect import cleandoc
@@ -70,12 +70,11 @@ class Registry(Mapping[str, Rule]):
             raise WakelineError(f"Unknown rule '{name}'. {suggest(name, self)}")
         return self[name]
 
-    def check_gates(self, fail_on: Iterable[str], other_words: Iterable[str] = ()) -> None:
+    def check_gates(self, fail_on: Iterable[str], other_words: Collection[str] = ()) -> None:
         """Refuse a `--fail-on` that is neither a rule nor one of `other_words`, such as a severity."""
-        known = [*other_words, *self]
         for word in fail_on:
-            if word not in known:
-                raise WakelineError(f"Cannot fail on '{word}'. {suggest(word, known)}")
+            if word not in other_words and word not in self:
+                raise WakelineError(f"Cannot fail on '{word}'. {suggest(word, [*other_words, *self])}")
 
     @cached_property
     def _rules(self) -> dict[str, Rule]:

@@ -17,11 +17,12 @@ from wakeline.guard.settings import Policy
 from wakeline.guard.watcher import Remark, Watcher
 from wakeline.process.analysis.requests import Request, add_event
 from wakeline.process.calibration import load_calibration
-from wakeline.process.costing import PricedRun, unpriced_card
+from wakeline.process.costing import PricedRun
 from wakeline.process.habits.grouping import known_remedies
 from wakeline.process.loading import read_runs
 from wakeline.process.scoring import Assessment
 from wakeline.process.trajectory import Agent, Call, Event, Gap, Message, Status, Trajectory
+from wakeline.process.unpriced import unpriced_card
 
 
 class ReplayedRun(Struct, kw_only=True):

@@ -152,22 +152,26 @@ class Pricing:
 
     def __init__(self, bills: list[Bill], logged_total: float | None, price_list: PriceList) -> None:
         self._bills = bills
-        self._prices = [
-            price_list.prices(bill.model, 0 if bill.is_total else bill.usage.context, bill.time)
-            for bill in bills
-        ]
-        listed = list(map(_list_price, bills, self._prices))
-        for bill, cost in zip(bills, listed, strict=True):
-            bill.cost_usd = bill.cost_usd or cost
+        self.knows_waste = False
+        listed = []
+        for at, bill in enumerate(bills):
+            usage = bill.usage
+            if prices := price_list.prices(bill.model, 0 if bill.is_total else usage.context, bill.time):
+                cost = (of_input := _input_price(usage, prices)) + usage.output * prices.output
+                listed.append((at, prices, of_input, cost))
+                bill.cost_usd = bill.cost_usd or cost
+                self.knows_waste |= not bill.is_total
         if logged_total:
             _share_out(logged_total, bills)
-        # Where the agent logged another cost than the list's, waste is at that rate too.
-        self._factors = [
-            (bill.cost_usd or 0) / cost if cost else 0.0 for bill, cost in zip(bills, listed, strict=True)
-        ]
-        self.knows_waste = any(
-            prices and not bill.is_total for bill, prices in zip(bills, self._prices, strict=True)
-        )
+        # By bill: what its whole input costs, a token as it enters the context, and one that is sent again.
+        self._inputs, self._fresh, self._cached = ([0.0] * len(bills) for _ in range(3))
+        self._listed = [entry[0] for entry in listed]
+        for at, prices, of_input, cost in listed:
+            # Where the agent logged another cost than the list's, waste is at that rate too.
+            factor = (bills[at].cost_usd or 0) / cost if cost else 0.0
+            self._inputs[at] = factor * of_input
+            self._fresh[at] = factor * _entry_price(bills[at].usage, prices)
+            self._cached[at] = factor * prices.cache_read
 
     def charge(self, wastes: list[Waste]) -> list[float]:
         """The cost of each, with no token charged twice. Each bill is told its part."""
@@ -178,56 +182,40 @@ class Pricing:
 
     def estimate(self, wastes: list[Waste]) -> list[float]:
         """The cost of each by itself, whatever else is charged for the same tokens."""
-        fresh, cached = self._plain_rates()
-        totals = [0.0, *accumulate(cached)]
+        totals = [0.0, *accumulate(self._cached)]
         return [
             self._cost(
                 Waste([] if waste.replies else waste.carried, waste.replies, waste.rewritten),
-                fresh,
-                cached,
+                self._fresh,
+                self._cached,
                 totals,
             )
             for waste in wastes
         ]
 
-    def _plain_rates(self) -> tuple[list[float], list[float]]:
-        """By bill, what a token costs as it enters the context, and when it is sent again."""
-        fresh, cached = [], []
-        for bill, prices, factor in zip(self._bills, self._prices, self._factors, strict=True):
-            fresh.append(factor * _entry_price(bill.usage, prices) if prices else 0.0)
-            cached.append(factor * prices.cache_read if prices else 0.0)
-        return fresh, cached
-
     def _rates(self, idle: set[int], wastes: list[Waste]) -> tuple[list[float], list[float]]:
         """The plain rates, lowered where a bill's input cannot cover them: sizes in tokens are estimates."""
-        fresh, cached = self._plain_rates()
+        fresh, cached = list(self._fresh), list(self._cached)
         entering, changes = [0] * (len(fresh) + 1), [0] * (len(fresh) + 1)
         for first, end, tokens in (span for waste in wastes for span in waste.carried if span[0] < span[1]):
             entering[first] += tokens
             changes[first + 1] += tokens
             changes[end] -= tokens
-        for at, (bill, held) in enumerate(zip(self._bills, accumulate(changes), strict=False)):
-            whole, asked = self._input_cost(at), entering[at] * fresh[at] + held * cached[at]
+        held = list(accumulate(changes))
+        for at in self._listed:
+            whole, asked = self._inputs[at], entering[at] * fresh[at] + held[at] * cached[at]
             share = 0.0 if at in idle or not asked else min(1.0, whole / asked)
             fresh[at], cached[at] = fresh[at] * share, cached[at] * share
-            bill.wasted_usd = (whole if at in idle else asked * share) if self._prices[at] else None
+            self._bills[at].wasted_usd = whole if at in idle else asked * share
         return fresh, cached
 
     def _cost(self, waste: Waste, fresh: list[float], cached: list[float], totals: list[float]) -> float:
-        cost = sum(map(self._input_cost, waste.replies))
+        cost = sum(self._inputs[at] for at in waste.replies)
         cost += sum(tokens * max(0.0, fresh[at] - cached[at]) for at, tokens in waste.rewritten)
         spans = (span for span in waste.carried if span[0] < span[1])
         return cost + sum(
             tokens * (fresh[first] + totals[end] - totals[first + 1]) for first, end, tokens in spans
         )
-
-    def _input_cost(self, position: int) -> float:
-        prices = self._prices[position]
-        return self._factors[position] * _input_price(self._bills[position].usage, prices) if prices else 0.0
-
-
-def _list_price(bill: Bill, prices: TokenPrices | None) -> float | None:
-    return None if prices is None else _input_price(bill.usage, prices) + bill.usage.output * prices.output
 
 
 def _input_price(usage: Usage, prices: TokenPrices) -> float:

@@ -81,7 +81,8 @@ def load_calibration(path: str | PathLike[str] | None = None) -> Calibration:
 
 @cache
 def _shipped() -> Calibration:
-    return _load(SHIPPED)
+    """A test checks it, which spares each start the import of the detectors."""
+    return stored.load(SHIPPED, Calibration, SCHEMA)
 
 
 def _load(path: Path) -> Calibration:

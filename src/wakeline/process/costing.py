@@ -6,10 +6,8 @@ from msgspec import Struct
 
 from wakeline.core.prices import PriceList
 from wakeline.process.billing import Bill, Pricing, Waste
-from wakeline.process.habits.observations import Observation, observe
-from wakeline.process.readers.registry import instruction_file
+from wakeline.process.habits.model import Observation
 from wakeline.process.scorecard import Scorecard
-from wakeline.process.scoring import Assessment
 
 _PLACES = 6  # of a dollar
 
@@ -32,25 +30,6 @@ class PricedRun(Struct):
     bills: list[Bill]
     observations: list[Observation]
     instructions: str
-
-
-def unpriced_card(assessment: Assessment) -> UnpricedCard:
-    bills, run = assessment.bills, assessment.trajectory
-    spans = (bills.by_agent[agent.id] for agent in run.agents[1:])
-    return UnpricedCard(
-        **{name: getattr(assessment.card, name) for name in Scorecard.__struct_fields__},
-        bills=bills.all,
-        logged_total=run.cost_usd,
-        wastes=[
-            bills.waste(
-                case.finding.agent, (own := case.sighting.waste), own if case.sighting.pointless else ()
-            )
-            for case in assessment.cases
-        ],
-        subagent_bills=[(span.start, span.stop) for span in spans],
-        observations=observe(assessment),
-        instructions=instruction_file(run),
-    )
 
 
 def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:

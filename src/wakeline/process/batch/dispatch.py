@@ -65,6 +65,8 @@ class Dispatch(Struct, frozen=True, kw_only=True):
     ) -> Iterator[Result]:
         first = list(islice(planned, _LOOK_AHEAD))
         total = done + len(first) if len(first) < _LOOK_AHEAD else None
+        if first:
+            Scorer.load_rules()
         for results in self._executor(len(first)).map(work, _batches(chain(first, planned))):
             done += len(results)
             progress(done, total)

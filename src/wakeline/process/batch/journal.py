@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from struct import Struct
-from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
@@ -69,6 +68,8 @@ class Journal:
 def journal_for(output: Path | None) -> Iterator[Journal]:
     """Beside `output`, until the block ends well. Without a file to write, there is nothing to resume."""
     if output is None or (output.exists() and not output.is_file()):
+        from tempfile import TemporaryFile
+
         with TemporaryFile() as scratch:
             yield Journal(scratch)
         return

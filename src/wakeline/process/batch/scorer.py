@@ -2,11 +2,11 @@
 
 import io
 import os
-import zlib
 from collections.abc import Iterator
-from gzip import GzipFile
+from importlib import import_module
 
 import msgspec
+from zstandard import ZstdCompressor, ZstdDecompressor
 
 from wakeline.core.cache import Cache, content_key
 from wakeline.core.errors import WakelineError
@@ -14,16 +14,15 @@ from wakeline.core.skipped import Skipped
 from wakeline.formats.locations import is_remote
 from wakeline.process.batch.fingerprints import content_of, has_settled, stamp_of
 from wakeline.process.calibration import Calibration
-from wakeline.process.costing import UnpricedCard, unpriced_card
+from wakeline.process.costing import UnpricedCard
+from wakeline.process.detectors import RULES
 from wakeline.process.loading import Identity, Job, identify, load
 from wakeline.process.scorecard import Scorecard
-from wakeline.process.scoring import Assessment
 from wakeline.process.settings import ScoreSettings
 from wakeline.process.timeline import timeline
 from wakeline.process.trajectory import Trajectory
 
 Planned = Job | Skipped
-_GZIP = 31
 _decode_card = msgspec.json.Decoder(UnpricedCard).decode
 
 
@@ -36,7 +35,7 @@ class Scored(msgspec.Struct, array_like=True):
     models: set[str] = msgspec.field(default_factory=set)
 
     def cards(self) -> Iterator[Scorecard]:
-        with GzipFile(fileobj=io.BytesIO(self.packed)) as lines:
+        with io.BufferedReader(ZstdDecompressor().stream_reader(self.packed)) as lines:
             yield from map(_decode_card, lines)
 
 
@@ -63,6 +62,12 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
             for job in jobs
         )
         return [cache.get(key, Scored) if key else None for key in keys]
+
+    @staticmethod
+    def load_rules() -> None:
+        """Import what scoring takes, so that workers which are forked afterwards need not each do so."""
+        import_module("wakeline.process.unpriced")
+        len(RULES)
 
     def stamp(self, planned: Planned) -> str:
         """Changes whenever the result may have, and reads no more than the start of a file."""
@@ -101,7 +106,7 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
 
     def _score(self, job: Job) -> Scored:
         loaded = load(job)
-        packer = zlib.compressobj(1, wbits=_GZIP)
+        packer = ZstdCompressor(level=1).compressobj()
         identities, packed, models = [], bytearray(), set[str]()
         for run in loaded.runs:
             try:
@@ -120,6 +125,10 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
         return Scored(loaded.skipped, identities, bytes(packed + packer.flush()), models)
 
     def _card(self, run: Trajectory) -> Scorecard:
+        # Imported late: a command that finds all its results in the cache needs no rule.
+        from wakeline.process.scoring import Assessment
+        from wakeline.process.unpriced import unpriced_card
+
         card = unpriced_card(Assessment(run, self.settings, self.calibration))
         if self.timelines:
             cited = {(finding.agent, call) for finding in card.findings for call in finding.calls}

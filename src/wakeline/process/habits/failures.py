@@ -10,6 +10,7 @@ from wakeline.process.analysis import results
 from wakeline.process.analysis.failures import reports_failure
 from wakeline.process.analysis.phrases import shape_of, tool_shape
 from wakeline.process.analysis.step import LOOKS, TALK, Step
+from wakeline.process.habits.model import Remedy
 from wakeline.process.operation import Kind
 from wakeline.process.trajectory import Status
 
@@ -28,13 +29,6 @@ _VARYING = re.compile(r"\S*[/\\*]\S*|\b[0-9a-f]{7,}\b|\d+")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
 _REDIRECTION = re.compile(r"\d?>")
 _NAME = re.compile(r"-{0,2}[A-Za-z.][\w./:@+-]{0,49}", re.ASCII)
-
-
-class Remedy(Struct, frozen=True, array_like=True):
-    """What made a failed call work. `how` names a template, and `names` are short and plain."""
-
-    how: str
-    names: tuple[str, ...] = ()
 
 
 class Failure(Struct):

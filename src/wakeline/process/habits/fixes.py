@@ -6,7 +6,7 @@ An agent will obey these lines, so they are templates that quote only short, pla
 from msgspec import Struct
 
 from wakeline.core.wording import compact, counted
-from wakeline.process.habits.failures import Remedy
+from wakeline.process.habits.model import Remedy
 
 _INSTRUCTIONS = {
     "unwrap": "Run `{1}` directly, never through `{0}`.",

@@ -10,9 +10,8 @@ from msgspec import Struct
 
 from wakeline.core.proportions import fisher_p
 from wakeline.process.costing import PricedRun, dollars
-from wakeline.process.habits.failures import Remedy
 from wakeline.process.habits.fixes import Fix, fix_for, summary_of
-from wakeline.process.habits.observations import HabitKind, Observation
+from wakeline.process.habits.model import HabitKind, Observation, Remedy
 
 Trend = Literal["new", "rising", "steady", "falling", "gone"]
 Item = TypeVar("Item")

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Literal
 
 from msgspec import Struct
 
@@ -17,23 +16,13 @@ from wakeline.process.analysis.phrases import producer, shape_of, tool_shape
 from wakeline.process.analysis.polling import is_busy
 from wakeline.process.analysis.step import TALK, Step
 from wakeline.process.billing import CHARACTERS_PER_TOKEN, Bill, Bills, Waste
-from wakeline.process.habits.failures import Remedy, failure_of, is_plain_name
+from wakeline.process.habits.failures import failure_of, is_plain_name
+from wakeline.process.habits.model import HabitKind, Observation, Remedy
 from wakeline.process.operation import Kind
 from wakeline.process.rule import tokens_of
 from wakeline.process.scoring import Assessment
 from wakeline.process.trajectory import Agent, Call, Gap, Interrupt, Message, Status, Turn
 
-HabitKind = Literal[
-    "repeated_failure",
-    "flooding_command",
-    "formatting_lint",
-    "edit_mismatch",
-    "repeated_reading",
-    "busy_polling",
-    "cache_rebuild",
-    "refused_call",
-    "oversized_rules",
-]
 _FLOOD, _LARGE_READ, _LARGE_REWRITE = 3000, 500, 10_000  # tokens
 _CACHE_SECONDS = 280  # a cache lives five minutes from the start of the request that last used it
 _HOUR = 3600
@@ -57,21 +46,6 @@ _MISMATCH = re.compile(
     r"(?i)not found in|found \d+ matches|multiple occurrences|not find|find expected|not match"
     r"|no match|not appear|not apply|failed to (?:find|apply)"
 )
-
-
-class Observation(Struct, array_like=True, gc=False):
-    """The calls of one agent that have one cause."""
-
-    kind: HabitKind
-    key: str
-    subject: str  # a command, a tool or a file; short and plain
-    agent: str
-    calls: list[int]
-    tokens: int
-    waste: Waste
-    error: str = ""
-    remedy: Remedy | None = None
-    usd: float | None = None
 
 
 class _Case(Struct):

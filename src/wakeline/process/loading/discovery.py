@@ -13,7 +13,7 @@ from wakeline.process.loading.job import Job
 from wakeline.process.loading.selection import Selection, candidates_in
 from wakeline.process.loading.spreading import Spread
 from wakeline.process.loading.walking import Entry, walk
-from wakeline.process.readers.base.profile import Home
+from wakeline.process.readers.base.profile import Home, Kin
 from wakeline.process.readers.registry import profiles
 
 
@@ -22,7 +22,8 @@ def discover(
 ) -> list[Job]:
     """Jobs for the logs in the agents' standard places, the most recently written first."""
     selection = selection or Selection(project=project, **filters)
-    everything = candidates_in(_own_jobs(selection), Spread())
+    kins: dict[Path, Kin] = {}
+    everything = candidates_in(_own_jobs(selection, kins), Spread(), kins)
     if not everything:
         raise WakelineError(_nothing_found())
     if jobs := selection.among(everything):
@@ -30,16 +31,21 @@ def discover(
     raise WakelineError(f"Found {counted(len(everything), 'session')}, but none for {selection}.")
 
 
-def _own_jobs(selection: Selection) -> Iterator[Job]:
+def _own_jobs(selection: Selection, kins: dict[Path, Kin]) -> Iterator[Job]:
     entries = _each_once(entry for own in profiles() for home in own.homes for entry in logs_in(home))
-    families = Families(lambda: entries, Spread())
+    families = Families(entries.values, Spread(), kins)
     here = Path.cwd()
-    projects = [here, *here.parents, selection.project, *sorted(filter(None, families.work_folders))]
-    return filter(None, map(families.job, _each_once([*entries, *_in_projects(projects)])))
+    projects = [
+        here,
+        *here.parents,
+        selection.project,
+        *sorted({kin.cwd for kin in kins.values() if kin.cwd}),
+    ]
+    return filter(None, map(families.job, (entries | _each_once(_in_projects(projects))).values()))
 
 
-def _each_once(entries: Iterable[Entry]) -> list[Entry]:
-    return list({os.path.realpath(entry.path): entry for entry in entries}.values())
+def _each_once(entries: Iterable[Entry]) -> dict[str, Entry]:
+    return {os.path.realpath(entry.path): entry for entry in entries}
 
 
 def logs_in(home: Home) -> Iterator[Entry]:

@@ -40,9 +40,12 @@ def _opening_key(kin: Kin) -> int:
 class Families:
     """Built from the first lines of every input. A log with no relatives costs 32 bytes."""
 
-    def __init__(self, entries: Callable[[], Iterable[Entry]], spread: Spread) -> None:
+    def __init__(
+        self, entries: Callable[[], Iterable[Entry]], spread: Spread, kins: dict[Path, Kin] | None = None
+    ) -> None:
+        """`kins` is filled with what those lines say, for a caller that would read them again."""
         self._spread = spread
-        self.work_folders: set[str | None] = set()
+        self._kins = kins
         self._children: dict[int, dict[int, tuple[Path, int]]] = {}  # by the keys of parent's id and own path
         self._sequels: dict[int, dict[str, Path]] = {}  # by the key of the id, and the file's name
         self._midway: dict[Path, Kin] = {}
@@ -81,7 +84,8 @@ class Families:
         paths, ids, openings, starts = array("Q"), array("Q"), array("Q"), array("d")
         for entry, kin in self._asked(_kin, entries):
             self._index(entry.path, kin)
-            self.work_folders.add(kin.cwd)
+            if self._kins is not None:
+                self._kins[entry.path] = kin
             if entry.named and kin.id:
                 self._look_nearby(kin_of(entry.path))
             if kin.starts_midway and kin.first_reply and kin.started:

@@ -13,7 +13,6 @@ from wakeline.process.loading.identity import counted_in, duplicates, graded_cap
 from wakeline.process.loading.job import Job
 from wakeline.process.loading.one_log import read_log, reason_for
 from wakeline.process.loading.planning import Input, plan
-from wakeline.process.operations import annotate
 from wakeline.process.readers.base.builder import is_real_id
 from wakeline.process.readers.base.delegation import adopt
 from wakeline.process.trajectory import Message, Trajectory, Turn
@@ -67,6 +66,8 @@ class _Loader:
         self._whole_text = whole_text
 
     def runs(self) -> Iterator[Trajectory]:
+        from wakeline.process.operations import annotate  # slow to import, and planning does without
+
         for run in self._joined():
             try:
                 annotate(run)

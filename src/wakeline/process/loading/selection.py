@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import chain
 from math import inf
 from pathlib import Path, PurePath
@@ -99,7 +100,7 @@ def select(
     if not selection:
         return planned
     jobs = [job for job in planned if isinstance(job, Job)]
-    candidates = candidates_in(jobs, Spread(executor, waits=any(is_remote(job.path) for job in jobs)))
+    candidates = candidates_in(jobs, Spread(executor, waits=any(is_remote(job.path) for job in jobs)), {})
     chosen = {job.path: job for job in selection.among(candidates)}
     if candidates and not chosen:
         raise WakelineError(f"Found {counted(len(candidates), 'log')}, but no run for {selection}.")
@@ -107,16 +108,23 @@ def select(
     return list(filter(None, kept))
 
 
-def candidates_in(jobs: Iterable[Job], spread: Spread) -> list[Candidate]:
-    """One for each log, and one for each session of a store, unless an earlier store has it too."""
+def candidates_in(jobs: Iterable[Job], spread: Spread, kins: dict[Path, Kin]) -> list[Candidate]:
+    """One for each log, and one for each session of a store, unless an earlier store has it too.
+
+    `kins` are those that are known already.
+    """
     found: dict[object, Candidate] = {}
-    for candidate in chain.from_iterable(spread.map(_candidates, jobs)):
+    for candidate in chain.from_iterable(spread.map(partial(_candidates, kins), jobs)):
         found.setdefault(candidate.job.sessions or candidate.job.path, candidate)
     return list(found.values())
 
 
-def _candidates(job: Job) -> list[Candidate]:
-    kin = Kin() if job.piped or job.folder_reader else replace(kin_of(job.path), nearby=tuple)
+def _candidates(kins: dict[Path, Kin], job: Job) -> list[Candidate]:
+    kin = (
+        Kin()
+        if job.piped or job.folder_reader
+        else kins.get(job.path) or replace(kin_of(job.path), nearby=tuple)
+    )
     sessions = None if kin.id else _stored_sessions(job)
     if sessions is None:
         return [

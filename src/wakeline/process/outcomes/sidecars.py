@@ -40,7 +40,7 @@ class _Listing:
     """A folder as it was when it last changed. Thousands of logs share one."""
 
     def __init__(self, folder: Path, entries: list[Path]) -> None:
-        self.folder = folder
+        self.folder, self.parent = folder, folder.parent
         self.json_files = sorted(path.name for path in entries if path.suffix == ".json")
         self.folders = sorted(path.name for path in entries if path.suffix[:5] != ".json" and path.is_dir())
         self.graders_folders = [name for name in self.folders if name in _GRADERS_FOLDERS]
@@ -99,10 +99,9 @@ def _folders_above(folder: Path) -> Iterator[tuple[_Listing, tuple[str, ...]]]:
     """Folders that may hold reports. In one that other runs share, a report must bear one of the names."""
     names: tuple[str, ...] = ()
     is_shared = False
-    yield _listing(folder), ()
+    yield (listing := _listing(folder)), ()
     for _ in range(min(_LEVELS_UP, len(folder.parts) - 1)):
-        name, folder = folder.name, folder.parent
-        listing = _listing(folder)
+        name, listing = listing.folder.name, _listing(listing.parent)
         if not is_shared and name not in _RUN_HOLDERS:
             names += (name,)
             is_shared = listing.holds_other_runs(name)

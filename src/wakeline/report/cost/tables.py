@@ -49,8 +49,8 @@ def text(result: Cost) -> RenderableType:
         header_style="dim",
         expand=result.by in ("run", "model", "project"),
     )
-    for row in result.rows:
-        table.add_row(label(row), *cells(row))
+    # Rich lays out each cell by itself, which is slow, so a column's rows are the lines of one cell.
+    table.add_row(*map("\n".join, zip(*([label(row), *cells(row)] for row in result.rows), strict=True)))
     table.add_row("Total", *cells(result.total), style="bold")
     return Group(
         table, *listed("Notes", notes(result)), *skipped_lines(result.skipped, _MOST_SKIPPED, "--format json")
