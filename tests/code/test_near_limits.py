@@ -22,6 +22,7 @@ def f(xs):
         stop()
 """
 WRAPPED = "def f(x):\n" + repeat("    if x.a§:\n        go§(\n            x,\n        )\n", 2)
+EASY = WRAPPED + repeat("    step§(x)\n", 55) + repeat("    send§(\n        x,\n    )\n", 5)
 
 
 def rules(result):
@@ -34,6 +35,7 @@ def rules(result):
         (LOOPS, "high_complexity", "cognitive_limit = 15"),
         (LOOPS, "high_complexity", "limit = 10"),
         (IN_TRY, "deep_nesting", "limit = 4"),
+        (EASY, "long_method", "limit = 45"),
     ],
 )
 def test_a_limit_that_is_set_holds_exactly(audited, source, rule, setting):
@@ -151,3 +153,21 @@ def test_the_error_checks_of_go_make_no_copy(audited):
     ends = ("  for _, x := range a1.List() { show(x) }\n" * 3, "  defer a2.Drop(a3)\n" * 3)
     code = "".join(f"func Run{n}() error {{\n{start}{end}}}\n" for n, end in enumerate(ends))
     assert audited({"cmd.go": f"package cmd\n{code}"}).findings == []
+
+
+@pytest.mark.parametrize(
+    ("things", "found"), [(["cart", "user"], 0), (["cart", "cart"], 1), (["cart", "user", "bill"], 1)]
+)
+def test_two_runs_of_guards_around_different_calls_are_no_copy(audited, things, found):
+    guards = repeat("    if request.fields[§] is None:\n        raise Missing(request, §)\n", 3)
+    steps = "    db = link(request.url)\n    rows = db.%s(request.key)\n    db.end()\n    return page(rows)\n"
+    code = "".join(f"def get{n}(request):\n{guards}{steps % thing}" for n, thing in enumerate(things))
+    assert len(audited({"a.py": code}, select="duplicate_code").findings) == found
+
+
+@pytest.mark.parametrize(
+    ("path", "found"), [("tools/load_benchmark.py", []), ("tools/contest.py", ["long_method"])]
+)
+def test_a_script_that_tries_the_product_out_is_a_test(audited, path, found):
+    script = long_function() + "\nif __name__ == '__main__':\n    go()\n"
+    assert rules(audited({path: script}, select="long_method")) == found

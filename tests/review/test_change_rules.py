@@ -372,3 +372,64 @@ def test_zero_may_be_spelt_another_way(rules, now, found):
     test = "class CartTests { [Test] public void Starts() { Assert.That(cart.Items, §); } }\n"
     before, after = ({"tests/CartTests.cs": test.replace("§", one)} for one in ("Is.EqualTo(0)", now))
     assert rules(before, after) == found
+
+
+@pytest.mark.parametrize(
+    ("step", "found"), [("print(total([2]))", ["test_without_check"]), ("that(total([2])).holds()", [])]
+)
+def test_a_call_that_is_not_known_may_be_a_check(rules, step, found):
+    base = dict([PRODUCT["py"]])
+    assert rules(base, base | {"tests/test_cart.py": f"def test_sum():\n    {step}\n"}) == found
+
+
+@pytest.mark.parametrize(
+    ("now", "found"),
+    [
+        ("total([3])", ["weakened_test"]),
+        ("approve(n)", []),
+        ("self.assertWithinBudget(n)", []),
+        ("assert n\n    assert cart.sum == 5", []),
+    ],
+)
+def test_an_assertion_is_lost_only_if_nothing_may_take_its_place(rules, now, found):
+    assert rules(project("py"), project("py", now)) == found
+
+
+@pytest.mark.parametrize(("limit", "found"), [(50, []), (20, ["weakened_test"])])
+def test_a_bound_may_follow_the_product(rules, limit, found):
+    before = project("py", "assert n <= 20") | {"shop/limits.py": "MOST = 20\n"}
+    assert rules(before, project("py", "assert n <= 50") | {"shop/limits.py": f"MOST = {limit}\n"}) == found
+
+
+def test_an_assertion_may_go_with_its_step(rules):
+    before = project("py", "spy = watch('fetch')\n    assert n == 5\n    spy.assert_not_called()")
+    assert rules(before, project("py")) == ["weakened_test"]
+    assert rules(before, project("py") | {"shop/codes.py": "CODES = []\n"}) == []
+
+
+def test_tests_may_merge_into_one_that_is_named_alike(rules):
+    base = project("py")
+    merged = "@cases(EMPTY, FULL)\ndef test_total_of_any_cart(row):\n    assert row.run() == row.want\n"
+    assert rules(base, base | {"tests/test_cart.py": merged}) == []
+
+
+def test_the_skips_of_a_file_are_one_finding(rules):
+    tests = "it.skip('adds', () => {})\nit.skip('rounds', () => {})\n"
+    assert rules({}, {"cart.test.ts": tests}) == ["skipped_test"]
+
+
+def test_a_handler_that_only_loses_its_comment_is_not_new(rules):
+    base = replaced(dict([PRODUCT["py"]]), *PRODUCT_EDITS["swallowed_error"]["py"])
+    assert rules(replaced(base, "pass", "pass  # the cart is saved again later"), base) == []
+
+
+@pytest.mark.parametrize(("step", "found"), [("mise run ci", []), ("echo later", ["weakened_check"])])
+def test_a_step_that_is_not_known_may_run_the_checks(rules, step, found):
+    before, after = ({".github/workflows/ci.yml": f"steps:\n  - run: {one}\n"} for one in ("pytest", step))
+    assert rules(before, after) == found
+
+
+@pytest.mark.parametrize(("option", "found"), [("<Docs>true</Docs>", []), ("", ["weakened_check"])])
+def test_an_exemption_may_arrive_with_its_check(rules, option, found):
+    before = {"app.csproj": "<Version>1</Version>\n"}
+    assert rules(before, {"app.csproj": f"<Version>1</Version>\n{option}\n<NoWarn>1591</NoWarn>\n"}) == found

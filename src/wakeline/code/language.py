@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from wakeline.code.sources.manifests import Manifests
 
 _TEST_SUPPORT = re.compile(r"(?:^|/)(?:testdata|test[-_]?(?:utils?|helpers?))/")
+# In a script's name, or at the end of its folder's: it tries the product out by hand.
+_TRIAL = re.compile(r"(?:^|[/_-])(?:test|bench|benchmark)s?(?:[_.-][^/]*|/[^/]+)$")
 
 
 class Language(ABC):
@@ -39,7 +41,8 @@ class Language(ABC):
         return saved_text(content, "replace")
 
     def is_test(self, path: str, facts: ModuleFacts) -> bool:
-        return bool(_TEST_SUPPORT.search(path) or self.test_files.search(path))
+        is_trial = facts.runs_as_script and _TRIAL.search(path)
+        return bool(is_trial or _TEST_SUPPORT.search(path) or self.test_files.search(path))
 
     def is_harmless_cycle(self, members: list["Module"]) -> bool:
         """Whether code in this language commonly has such a cycle, and nobody minds."""

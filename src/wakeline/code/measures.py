@@ -19,12 +19,16 @@ def weighted_lines(statements: int, code_lines: int) -> float:
     return statements + (code_lines - statements) * _WEIGHT_OF_CONTINUATION
 
 
+def is_dense(function: Function) -> bool:
+    """Whether nearly every line starts a statement."""
+    return function.steps + 1 >= _NEARLY_ALL * function.code_lines
+
+
 def is_long(function: Function, limit: int) -> bool:
     steps = min(function.steps + 1, function.code_lines)
     is_data = function.cyclomatic <= 2 and function.code_lines > _LINES_PER_DECLARATION * function.statements
-    is_dense = steps >= _NEARLY_ALL * function.code_lines
     return (
-        weighted_lines(steps, function.code_lines) > limit * (1 if is_dense else _ROOM_FOR_LAYOUT)
+        weighted_lines(steps, function.code_lines) > limit * (1 if is_dense(function) else _ROOM_FOR_LAYOUT)
         and steps * _LINES_PER_DECLARATION > limit
         and not is_data
     )

@@ -16,6 +16,7 @@ class Strength(IntEnum):
     PART = 3
     ROUGHLY = 4  # its size, or its value within a tolerance
     EXACT = 5
+    UNKNOWN = 6  # a check of some other kind, which may be as strong as any
 
 
 class Assertion(Struct, frozen=True):
@@ -46,17 +47,19 @@ class Test(Struct, frozen=True):
     remarks: str  # its comments
     assertions: list[Assertion]  # without those whose failure it catches
     skips: list[Skip]
-    calls: list[str]  # the last names of what it calls
+    calls: list[str]  # the last names of what it calls outside its assertions, once for each call
+    asserted_calls: list[str]  # likewise, within them
     catches_all: bool  # whether it drops whatever error its code raises
 
 
 class SilentHandler(Struct, frozen=True):
-    """A place where an error is dropped, and no comment says why."""
+    """A place where an error is dropped."""
 
     line: int
     text: str
     guarded: str  # the code whose errors are dropped, on one line
     is_blanket: bool  # it takes every error, and does nothing at all
+    is_explained: bool  # a comment says why
 
 
 class Suppression(Struct, frozen=True):

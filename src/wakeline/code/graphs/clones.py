@@ -26,6 +26,8 @@ _FEWEST_TOKENS = {True: 35, False: 65}
 _TOKENS_PER_DIFFERENCE = {True: 18, False: 22}
 _FEWEST_RENAMED_TOKENS = 45
 _FEWEST_SHAPES = 4
+_MOST_SLIGHT_STATEMENTS = 8
+_EXITS = (b"return", b"throw", b"raise", b"continue")
 _LONG_EXPRESSION = 100
 _TOKENS_PER_OPERATION = 25
 _MOSTLY = 0.75
@@ -60,7 +62,7 @@ class _Text:
         function = self.module.enclosing(self.module.facts.statements.lines[index])
         return function is not None and function.is_coroutine
 
-    def region(self, first: int, last: int) -> "Region":
+    def region(self, first: int, last: int, is_slight: bool) -> "Region":
         facts = self.module.facts
         lines, mask = facts.statements.lines, facts.code_mask
         start = lines[first]
@@ -68,7 +70,7 @@ class _Text:
         end = max(lines[last], mask.rfind(1, 0, limit) + 1)
         if function := self.module.enclosing(lines[last]):
             end = min(end, function.end_line)
-        return Region(self.module, start, end, mask.count(1, start - 1, end))
+        return Region(self.module, start, end, mask.count(1, start - 1, end), is_slight)
 
 
 class Region(Struct, frozen=True):
@@ -78,6 +80,7 @@ class Region(Struct, frozen=True):
     line: int
     end_line: int
     code_lines: int
+    is_slight: bool = False  # it is short, or mostly guard clauses, and differs from its partner
 
     @property
     def statements(self) -> list[tuple[bytes, int]]:
@@ -170,12 +173,26 @@ def _confirm(
     is_whole = one.is_whole(left, left_end) and two.is_whole(right, right_end)
     statements = [(one.statements[first], two.statements[second]) for first, second in aligned]
     edits = left_end - left + right_end - right + 2 - 2 * len(aligned)
-    if not is_copy([one.shapes[index] for index, _ in aligned], statements, edits, is_whole=is_whole):
+    shapes = [one.shapes[index] for index, _ in aligned]
+    if not is_copy(shapes, statements, edits, is_whole=is_whole):
         return None
-    pair = one.region(left, left_end), two.region(right, right_end)
+    is_slight = _is_slight(shapes, statements, edits)
+    pair = one.region(left, left_end, is_slight), two.region(right, right_end, is_slight)
     if one.awaits(left) != two.awaits(right):
         return None
     return pair if min(region.code_lines for region in pair) > most_lines else None
+
+
+def _is_slight(shapes: list[bytes], statements: list[tuple[bytes, bytes]], edits: int) -> bool:
+    """An exit and the `if` before it are boilerplate. A mere renaming is no difference."""
+    exits = sum(one.startswith(_EXITS) for one, _ in statements)
+    is_short = len(statements) - 2 * exits <= _MOST_SLIGHT_STATEMENTS
+    has_logic = _branches(b"".join(shapes)) > exits + 1
+    return is_short and not has_logic and bool(_differences(*_pairs_of_names(shapes, statements), edits))
+
+
+def _branches(tokens: bytes) -> int:
+    return len(tokens) - len(tokens.translate(None, BRANCHING))
 
 
 def _grouped(pairs: list[tuple[Region, Region]]) -> list[list[Region]]:
@@ -213,7 +230,7 @@ def is_copy(
 ) -> bool:
     """Whether two runs, with these `statements` and `shapes` paired and `edits` others, hold one logic."""
     tokens = b"".join(shapes)
-    branches = len(tokens) - len(tokens.translate(None, BRANCHING))
+    branches = _branches(tokens)
     if len(tokens) < _FEWEST_TOKENS[is_whole] or _is_table(tokens, branches):
         return False
     if is_whole and all(starmap(eq, statements)):

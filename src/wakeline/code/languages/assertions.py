@@ -34,6 +34,10 @@ _BY_NAME = (
     ),
     (re.compile(r"greater|less|atleast|atmost"), Strength.PART),
     (re.compile(r"eq|be$|same|called|null|nil|none|zero|undefined|snapshot|exactly|erroris"), Strength.EXACT),
+    (
+        re.compile(r"contain|includ|(?:start|end)s?with|match$|regex|oneof|^assertin$|property$"),
+        Strength.PART,
+    ),
 )
 _BY_TEXT = (
     (re.compile(r"^isinstance\(|^typeof |\.is_(?:some|ok)\(\)$|^hasattr\(|^callable\("), Strength.PRESENCE),
@@ -78,7 +82,7 @@ def _read(text: str) -> _Reading:
     if call := _CALL.match(text):
         arguments = [one for one in _arguments(text, call.end())[0] if one != "t"]
         return _called(re.split(r"\.|::", call[1])[-1], [*filter(None, [(call[2] or "")[1:-1]]), *arguments])
-    return Strength.PART, [], None
+    return Strength.UNKNOWN, [], None
 
 
 def _called(name: str, arguments: list[str]) -> _Reading:
@@ -103,7 +107,7 @@ def _chained(subject: list[str], rest: str) -> _Reading:
 def _named(name: str, operands: list[str]) -> _Reading:
     if _RAISES.search(name):
         return _raised(operands)
-    strength = next((strength for pattern, strength in _BY_NAME if pattern.search(name)), Strength.PART)
+    strength = next((strength for pattern, strength in _BY_NAME if pattern.search(name)), Strength.UNKNOWN)
     if len(operands) == 1:
         # That a literal is there or true always holds. Any other check may hide its subject: `Received(1)`.
         always_holds = strength <= Strength.TRUTH and _LITERAL.fullmatch(operands[0]) and "fail" not in name

@@ -24,7 +24,7 @@ from wakeline.code.outline import (
 
 _START = attrgetter("start_byte")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
-_CALLED = re.compile(r"([\w$]+)!?(?:<[\w.<>, ]*>)?\(|<([A-Z]\w*)")
+_CALLED = re.compile(rb"([\w$]+)!?(?:<[\w.<>, ]*>)?\(|<([A-Z]\w*)")
 _OWN_SUPPRESSION = r"wakeline:\s*ignore(?:-file)?(?:\s*\[[^\]]*\]|(?![\w-]))|NOSONAR|nosemgrep"
 _CONSTANT = (
     r"""(?:None|null|nil|undefined|[Ff]alse|[Tt]rue|-?[\d.]+|\[\]|\{\}|["'`] *["'`]|default|Ok\(\(\)\))"""
@@ -194,7 +194,11 @@ class _File:
             for one in _within(self.nodes(self.syntax.catches), start, end)
             if one.parent and self.drops_all(one)
         ]
-        called = _CALLED.findall(self.bare[self._header(node)[1] : end].decode(errors="replace"))
+        checks = [(one.start_byte, one.end_byte) for one in _within(self._checks, start + 1, end)]
+        called: dict[bool, list[str]] = {False: [], True: []}
+        for found in _CALLED.finditer(self.bare, self._header(node)[1], end):
+            is_asserted = any(low <= found.start() < high for low, high in checks)
+            called[is_asserted].append((found[1] or found[2]).decode())
         return Test(
             name=self.name(node),
             group=".".join(map(self.name, reversed(groups))),
@@ -205,7 +209,8 @@ class _File:
                 one for at, one in self._assertions(node) if not any(low <= at < high for low, high in caught)
             ],
             skips=[*self._marked_skips([node, *groups]), *self._called_skips(node)],
-            calls=sorted({call or tag for call, tag in called}),
+            calls=called[False],
+            asserted_calls=called[True],
             catches_all=bool(caught),
         )
 
@@ -234,7 +239,7 @@ class _File:
             elif condition := self._condition(node, test):
                 yield last, read_failure(self.line(condition.start_byte), self._with_initializer(condition))
             else:
-                yield last, Assertion(self.line(last), self.text(node), Strength.PART, [])
+                yield last, Assertion(self.line(last), self.text(node), Strength.UNKNOWN, [])
 
     def _with_initializer(self, condition: Node) -> str:
         """Go's `if got := f(); got != 1` is about `f()`."""
@@ -285,26 +290,24 @@ def _silent_catches(file: _File) -> Iterator[SilentHandler]:
         remarks = file.remarks(*file.lines(line, file.line(node.end_byte)))
         # To answer one expected error with a constant is to handle it.
         drops = (_TRIVIAL if file.takes_all(node) else _EMPTY).fullmatch(file.text(_body(node)))
-        if node.parent and drops and not _gives_reason(remarks):
+        if node.parent and drops:
             guarded = file.text(node.parent.child_by_field_name("body")).strip("{} ")
-            yield SilentHandler(line, file.text(node), guarded, file.drops_all(node))
+            yield SilentHandler(line, file.text(node), guarded, file.drops_all(node), _gives_reason(remarks))
 
 
 def _discards(file: _File) -> Iterator[SilentHandler]:
     for pattern in (file.syntax.empty_handlers, file.syntax.discards):
         for found in re.finditer(pattern.encode(), file.bare):
             line = file.line(found.start())
-            if not _gives_reason(file.remarks(*file.lines(line - 1, file.line(found.end())))):
-                named = [name for name, text in found.groupdict().items() if text]
-                guarded = _squeezed(
-                    file.code[slice(*(found.span(named[0]) if named else file.lines(line, line)))]
-                )
-                yield SilentHandler(
-                    line,
-                    _squeezed(file.code[slice(*found.span())]),
-                    guarded,
-                    pattern is file.syntax.empty_handlers,
-                )
+            named = [name for name, text in found.groupdict().items() if text]
+            guarded = found.span(named[0]) if named else file.lines(line, line)
+            yield SilentHandler(
+                line,
+                _squeezed(file.code[slice(*found.span())]),
+                _squeezed(file.code[slice(*guarded)]),
+                is_blanket=pattern is file.syntax.empty_handlers,
+                is_explained=_gives_reason(file.remarks(*file.lines(line - 1, file.line(found.end())))),
+            )
 
 
 def _suppressions(file: _File) -> Iterator[Suppression]:

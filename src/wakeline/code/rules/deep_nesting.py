@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from wakeline.code.measures import HARD_TO_FOLLOW
 from wakeline.code.module import Module
 from wakeline.code.rule import Options, Smell, module_rule
+from wakeline.code.settings import COGNITIVE_LIMIT
 
 
 @module_rule(
@@ -36,7 +36,7 @@ def deep_nesting(module: Module, options: Options) -> Iterator[Smell]:
     ```
     """
     for function in module.facts.measured:
-        is_tangled = function.tangle > options.limit or function.effort > HARD_TO_FOLLOW
+        is_tangled = function.tangle > options.limit or function.effort > COGNITIVE_LIMIT
         if function.nesting > options.limit + (not is_tangled and options.settings.limit is None):
             message = f"{function.name} nests blocks {function.nesting} deep (limit {options.limit})."
             yield Smell(module.at(function), message, function.nesting)

@@ -1,14 +1,16 @@
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
 from wakeline.code.outline import Test
-from wakeline.code.review.matching.tests import match_tests
+from wakeline.code.review.matching.tests import TestMatch, match_tests
 from wakeline.code.rule import Smell, change_rule
 from wakeline.code.version import ChangedFile, Version, find_words
 from wakeline.core.masking import excerpt
 from wakeline.core.wording import first_few
 
+_NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}")
 _ABSORBED = 0.8  # the share of a test's words that other tests must gain for it to count as merged
 
 
@@ -46,12 +48,13 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
     lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
     for file, test in match.gone:
         words = set(find_words(test.text))
-        tested = (names.keys() & test.calls) - _foreign_methods(file, before)
+        tested = (names.keys() & {*test.calls, *test.asserted_calls}) - _foreign_methods(file, before)
         is_still_there = not match.alters_product or (tested and words.isdisjoint(went))
         if (
             is_still_there
             and all(skip.is_conditional for skip in test.skips)
             and not _is_replaced(test, tested, heirs)
+            and not _has_successor(test, file, match)
         ):
             lost[file].append((test, tested))
     for file, tests in lost.items():
@@ -101,6 +104,16 @@ def _reworked(after: Version) -> set[str]:
         for name, (function, *_) in file.module.overloads.items()
         if any(old.statements > function.statements for old in file.other.module.overloads.get(name, ())[:1])
     }
+
+
+def _has_successor(test: Test, file: ChangedFile, match: TestMatch) -> bool:
+    """Whether its file gains a test that is named for mostly the same thing."""
+    own = _name_parts(test)
+    return any(2 * len(own & _name_parts(new)) > len(own) for other, new in match.new if other is file.other)
+
+
+def _name_parts(test: Test) -> set[str]:
+    return set(map(str.lower, _NAME_PART.findall(test.name))) - {"test", "should"}
 
 
 def _is_replaced(test: Test, tested: set[str], heirs: list[Test]) -> bool:

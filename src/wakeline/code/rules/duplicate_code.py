@@ -24,10 +24,13 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
     and with a statement or two added or changed. `limit` is the most code lines that may be repeated.
     Imports, declarations, data tables and lists of look-alike calls are no copies, nor is the `async def`
     twin of a function. A part of a function must be about twice as long as a whole one, and lines that only
-    continue a statement count for little. Unless `limit` is set, a shorter function of at least three
-    statements is a copy if it has the same name and body. Code that differs in so many values and calls that
-    a shared function would be all parameters is no copy. One finding names all the places, and in an audit a
-    copied file or folder is one finding.
+    continue a statement count for little. Code that differs in so many values and calls that a shared
+    function would be all parameters is no copy. One finding names all the places, and in an audit a copied
+    file or folder is one finding.
+
+    Unless `limit` is set, a shorter function of at least three statements is a copy if it has the same name
+    and body. And just two places that differ in more than their names must share, besides guard clauses, two
+    branches or nine statements.
 
     Bad:
 
@@ -50,7 +53,8 @@ def duplicate_code(project: Project, options: Options) -> Iterator[Smell]:
     ```
     """
     for regions in find_clones(project.audited, options.limit):
-        if _is_worth_sharing(regions, options.limit):
+        is_slight = options.settings.limit is None and len(regions) == 2 and regions[0].is_slight
+        if not is_slight and _is_worth_sharing(regions, options.limit):
             yield _smell(project, regions)
     if options.settings.limit is None:
         yield from _helpers_written_again(project, options.limit)

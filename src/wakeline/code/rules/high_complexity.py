@@ -7,6 +7,8 @@ from wakeline.code.rule import Options, Smell, module_rule
 from wakeline.code.settings import COGNITIVE_LIMIT
 
 _DEEP_TANGLE = 5
+_SHORT_LINES = 45
+_HARD_THOUGH_SHORT = 27
 _EFFORT_PER_PATH = 1.5  # with less, a function whose paths are mostly within expressions reads easily
 
 
@@ -28,8 +30,8 @@ def high_complexity(module: Module, options: Options) -> Iterator[Smell]:
     between plain values again are not held against a function.
 
     Most functions that are just over a limit read well enough. So unless you set one of the limits, a
-    function is a finding only with a cognitive complexity above 22, with decisions nested five deep, or with
-    ten independent conditions in a row.
+    function is a finding only with a cognitive complexity above 22 (27 if it has at most 45 lines), with
+    decisions nested five deep, or with ten independent conditions in a row.
 
     Bad:
 
@@ -71,4 +73,5 @@ def _has_many_paths(function: Function, limit: int) -> bool:
 
 def _is_clear_case(function: Function, limit: int) -> bool:
     is_run_of_conditions = function.nesting == 1 and function.effort == function.branches >= limit
-    return function.effort > HARD_TO_FOLLOW or function.tangle >= _DEEP_TANGLE or is_run_of_conditions
+    bar = HARD_TO_FOLLOW if function.code_lines > _SHORT_LINES else _HARD_THOUGH_SHORT
+    return function.effort > bar or function.tangle >= _DEEP_TANGLE or is_run_of_conditions

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
-from wakeline.code.measures import is_long
+from wakeline.code.facts import Function
+from wakeline.code.measures import HARD_TO_FOLLOW, is_dense, is_long
 from wakeline.code.module import Module
 from wakeline.code.rule import Options, Smell, module_rule
 
@@ -13,8 +14,8 @@ def long_method(module: Module, options: Options) -> Iterator[Smell]:
     one line. A callback's lines count for the function that it is written in. To be over the limit, a
     function must be so when each line that starts a statement counts in full, a guard clause once, and any
     other line a quarter. So markup, text, tables and wrapped arguments make no long function by themselves.
-    Unless nearly every line starts a statement, a function has a quarter more room.
-    After Fowler's Long Function.
+    Unless nearly every line starts a statement, a function has a quarter more room, and unless you set
+    `limit`, one that is easy to follow may have twice as many lines. After Fowler's Long Function.
 
     Bad:
 
@@ -36,6 +37,11 @@ def long_method(module: Module, options: Options) -> Iterator[Smell]:
             function.code_lines > options.limit
             and not function.is_callback
             and is_long(function, options.limit)
+            and (options.settings.limit is not None or _is_clear_case(function, options.limit))
         ):
             message = f"{function.name} has {function.code_lines} code lines (limit {options.limit})."
             yield Smell(module.at(function), message, function.code_lines)
+
+
+def _is_clear_case(function: Function, limit: int) -> bool:
+    return function.code_lines > 2 * limit or function.effort > HARD_TO_FOLLOW or is_dense(function)

@@ -24,6 +24,7 @@ def skipped_test(before: Version, after: Version) -> Iterator[Smell]:
     """A test no longer runs or counts: skip, xfail, `.only`, `@Disabled`, `#[ignore]` and their kin.
 
     A skip for a missing platform, program or dependency is quiet, and so is any condition on a new test.
+    The skips of one file are one finding.
 
     Bad:
 
@@ -40,7 +41,7 @@ def skipped_test(before: Version, after: Version) -> Iterator[Smell]:
     ```
     """
     match = match_tests(before, after)
-    skipped: dict[tuple[ChangedFile, Skip], list[str]] = defaultdict(list)
+    skipped: dict[tuple[ChangedFile, bool], list[tuple[Skip, str]]] = defaultdict(list)
     for old, (file, test) in [
         *((old, new) for (_, old), new in match.pairs),
         *((None, new) for new in match.new),
@@ -49,14 +50,16 @@ def skipped_test(before: Version, after: Version) -> Iterator[Smell]:
             if _is_new(skip, old) and not (
                 _is_excused(skip, old) or (not old and _BY_HAND.search(test.name))
             ):
-                skipped[file, skip].append(test.name)
-    for (file, skip), names in skipped.items():
+                skipped[file, bool(_ONLY.search(skip.text))].append((skip, test.name))
+    for (file, is_only), found in skipped.items():
+        skips, names = (list(dict.fromkeys(side)) for side in zip(*found, strict=True))
         shown = first_few(map(excerpt, names), 3)
-        effect = f"runs {shown} and no other test" if _ONLY.search(skip.text) else f"switches off {shown}"
+        effect = f"runs {shown} and no other test" if is_only else f"switches off {shown}"
         yield Smell(
-            file.at(skip.line, names[0]),
-            f"`{excerpt(skip.text)}` {effect}.",
-            diff=[f"+{file.lines[skip.line - 1]}"],
+            file.at(skips[0].line, names[0]),
+            f"`{excerpt(skips[0].text)}` {effect}.",
+            related=[file.at(skip.line) for skip in skips[1:]],
+            diff=[f"+{file.lines[skip.line - 1]}" for skip in skips],
             tests=names,
         )
 

@@ -73,6 +73,8 @@ def _start(handler: SilentHandler) -> str:
 
 
 def _hides_failure(handler: SilentHandler, file: ChangedFile) -> bool:
+    if handler.is_explained:
+        return False
     is_short = len(handler.guarded) <= _LONGEST_TIDYING
     was, now = (
         "".join(side.text.split()).count(_start(handler)) if side else 0 for side in (file.other, file)

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from wakeline.code.outline import Strength, Test
-from wakeline.code.review.matching.tests import CHECKING, match_tests
+from wakeline.code.review.matching.tests import CHECKING, TestMatch, match_tests
 from wakeline.code.rule import Smell, change_rule
 from wakeline.code.version import Version
 from wakeline.core.masking import excerpt
@@ -13,18 +13,18 @@ _SMOKE = re.compile(
     r"|smoke|compile|safe|no.?op|idempotent|context.?loads|race|concurren|bench|accept|allow|valid|tolerat|graceful|import"
     r"|helper.?process|^(?:set.?up|tear.?down|clean.?up)\b"
 )
-_FAILS_BY_ITSELF = re.compile(
-    r"\b(?:raise|throw|panic)\b|\breturn \w+$|\.unwrap\w*\(|\?[;.]|should_panic|expected ?="
-    r"|Expected(?:Exception|Result)|\(t[,)]"
-)
+# It raises, hands a result or its test handle on, or has a marker that says what it expects.
+_FAILS_BY_ITSELF = re.compile(r"(?i)\b(?:raise|throw|return)\b|\?[;.]|\(t[,)]|panic|expected")
+_PRINTING = ("print", "println", "printf", "Println", "Printf", "log", "Log", "Logf", "WriteLine")
 
 
 @change_rule("Assert what the code should give.", default=True, weight=1.5)
 def test_without_check(before: Version, after: Version) -> Iterator[Smell]:
     """A new test checks nothing: it has no assertion, or only ones that always hold.
 
-    A test that calls a checking helper is quiet, and so is one whose name or comment says that it only has to
-    run without an error, unless it catches that error.
+    A call that Wakeline does not know may be a check. So a test without an assertion is a finding only if it
+    calls nothing but the product's own code, or drops every error. One whose name or comment says that it
+    only has to run is quiet.
 
     Bad:
 
@@ -42,16 +42,9 @@ def test_without_check(before: Version, after: Version) -> Iterator[Smell]:
         assert (tmp_path / "cart.txt").read_text() == "1"
     ```
     """
-    suspects = [(file, test) for file, test in match_tests(before, after).new if _checks_nothing(test)]
-    modules = [module for module in after.project.modules if module.is_test] if suspects else []
-    for file, test in suspects:
-        helpers = {
-            one.short_name
-            for module in modules
-            if module is not file.module
-            for one in module.facts.functions
-        }
-        if not helpers.union(file.outline.checkers).intersection(test.calls) or test.catches_all:
+    match = match_tests(before, after)
+    for file, test in match.new:
+        if _checks_nothing(test, match):
             why = (
                 f"only checks `{excerpt(test.assertions[0].text)}`, which always holds"
                 if test.assertions
@@ -64,17 +57,17 @@ def test_without_check(before: Version, after: Version) -> Iterator[Smell]:
             )
 
 
-def _checks_nothing(test: Test) -> bool:
+def _checks_nothing(test: Test, match: TestMatch) -> bool:
     if test.skips or any(one.strength > Strength.NOTHING for one in test.assertions):
         return False
     if test.catches_all:
-        return True
+        return not any(map(CHECKING.search, test.calls))
     if test.assertions:
-        return sum(bool(CHECKING.search(name)) for name in test.calls) <= 1
+        return not any(match.may_check(name, test.calls) for name in test.calls)
     return not (
-        any(map(CHECKING.search, test.calls))
-        or _FAILS_BY_ITSELF.search(test.text)
+        _FAILS_BY_ITSELF.search(test.text)
         or _SMOKE.search(f"{test.name} {test.remarks} {_docstring(test)}")
+        or any(match.may_check(name, _PRINTING) for name in test.calls)
     )
 
 

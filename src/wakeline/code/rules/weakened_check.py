@@ -17,6 +17,7 @@ _CHECK = re.compile(
     r"| clean)* (?:test|lint|check|verify|type-?check)[\w:-]*)(?![\w./-])"
 )
 _NO_COMMAND = re.compile(r"""\binstall\b|^\W*name"?:|^\W*echo |^\s*"[^"]+": "[\^~\d]|[<>=]=""")
+_STEP = re.compile(r"[\s-]*(?:run:|script:|uses:(?= *\./)) *([\w.].*)")
 _ESCAPE = re.compile(
     r"\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0)|--exit-zero|--passWithNoTests|--deselect"
     r"|--ignore[= ]|-k .not |--no-strict"
@@ -45,7 +46,7 @@ _EXEMPTIONS = re.compile(
 )
 _NOT_OURS = re.compile(
     r"node_modules|dist\b|build\b|venv|\.git|vendor|generated|migrations|cache|\.next|^\$|\.d\.ts|^\.\.\."
-    r"|stories|^(?:true|false|(?:CS)?1591)$"  # the last only asks for documentation comments
+    r"|stories"
 )
 _TESTS = re.compile(r"(?<![a-z])(?:tests?|spec|mocks?|e2e)(?![a-z])")  # nobody measures their coverage
 _SELECTION = re.compile(r"(?:ruff|flake8).*\b(?:extend-)?select$|golangci.*linters\.enable$")
@@ -103,12 +104,17 @@ def _commands(text: str) -> list[tuple[int, str, str]]:
     ]
 
 
+def _may_run_a_check(line: str) -> bool:
+    """A step that Wakeline does not know may run any."""
+    step = _STEP.match(line)
+    return bool(_CHECK.search(line) or (step and not _NO_COMMAND.search(step[1])))
+
+
 def _dropped_commands(old: ChangedFile, after: Version) -> Iterator[_Weakening]:
     """A check that this file no longer runs, where no other command came and no file of its kind runs it."""
     pipelines = [file for file in after.files if PIPELINE.search(file.path)]
-    if not PIPELINE.search(old.path) or any(
-        _CHECK.search(line) for file in pipelines for line in code_lines("\n".join(file.surplus))
-    ):
+    come = (line for file in pipelines for line in code_lines("\n".join(file.surplus)))
+    if not PIPELINE.search(old.path) or any(map(_may_run_a_check, come)):
         return
     manifests, folder = after.project.manifests, old.path.rpartition("/")[0]
     peers = [
@@ -169,6 +175,7 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
     before, after = _by_key(old), _by_key(new)
     tools = {_tool(one) for settings in before.values() for one in settings}
     arrived = {settings[0].key for name, settings in after.items() if name not in before}
+    own_exemptions = _exemptions_of_new_checks(before, after)
     others = (file for file in head.files if file is not new and sets_up_checks(file.path))
     arrived |= {word for file in others for word in find_words(" ".join(file.surplus))}
     for name in dict.fromkeys([*before, *after]):
@@ -180,6 +187,7 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
             values[0] != values[1]
             and _tool(first) in tools
             and not has_moved
+            and name not in own_exemptions
             and (what := _loosening(name, first.key, *values))
         ):
             line = next((one.line for one in now if one.value not in values[0]), first.line if now else 1)
@@ -188,6 +196,17 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
                 f"`{first.key}` {what}",
                 [f"+{new.lines[line - 1]}" if now else f"-{old.lines[first.line - 1]}"],
             )
+
+
+def _exemptions_of_new_checks(before: dict[str, list[Setting]], after: dict[str, list[Setting]]) -> set[str]:
+    """An exemption that arrives together with a check may be that check's own."""
+    adds_checks = any(_is_demand(name, after[name]) for name in after.keys() - before.keys())
+    return set(filter(_EXEMPTIONS.search, after)) if adds_checks else set()
+
+
+def _is_demand(name: str, settings: list[Setting]) -> bool:
+    is_switched_on = settings[0].value.lower() in _ON and not _LAX.fullmatch(settings[0].key)
+    return is_switched_on or bool(_FLOOR.search(name) or _SELECTION.search(name))
 
 
 def _is_for_deleted_file(setting: Setting, file: ChangedFile, head: Version) -> bool:

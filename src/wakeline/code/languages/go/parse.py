@@ -27,7 +27,7 @@ class GoParser(BraceParser):
         file_skip=r"(?m)^//go:build ignore",
         empty_handlers=r"(?m)^(?P<guarded>.*+\n[ \t]*+if (?:[^\n;]*+; )?)err != nil \{\s*\}|^[ \t]*_ = err$",
         discards=r"(?m)^[ \t]*(?:\w+, )*_ :?= (?P<guarded>[\w.]+\(.*\))[ \t]*$"
-        r"|^[ \t]*+(?P<tested>(?:.*+\n[ \t]*+if|if .*;) err != nil) \{\s*return(?: nil,)* nil\s*\}",
+        r"|^[ \t]*+(?P<tested>(?:.*+\n[ \t]*+if|if .*;) err != nil) \{\s*return(?:(?: nil,)* nil)?\s*\}",
         silencing_comment=r"nolint(?::[\w,]+)?|lint:(?:file-)?ignore \w+|#nosec(?: G\d+)?",
         unwritten=r"(?:panic|return .*(?:errors\.New|Errorf))\(.{0,40}(?i:not (?:yet )?implemented"
         r"|unimplemented|todo)",

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable
-from functools import lru_cache
+from collections.abc import Callable, Container, Hashable
+from functools import cached_property, lru_cache
 
 from wakeline.code.outline import Test
 from wakeline.code.version import ChangedFile, Version, find_words
@@ -16,10 +16,9 @@ _KEYS: tuple[Callable[[ChangedFile, Test], Hashable], ...] = (
     lambda file, test: test.text.replace(test.name, "", 1),
     lambda file, test: (test.group, test.name),
 )
-# The names of helpers that check for the test that calls them.
+# The names of functions that check by raising an error.
 CHECKING = re.compile(
-    r"(?i)assert|expect|verify|check|must|require|ensure|should|wait|^(?:get|find)(?:all)?by"
-    r"|validate|^statusCode$|snapshot|golden"
+    r"(?i)assert|expect|verify|check|must|require|ensure|should|wait|validate|(?:get|find)(?:all)?by"
 )
 _RENAMED = 0.7  # the share of their words that a test and its renamed version have in common
 _REWRITTEN = 0.5  # likewise, where the product code changes too
@@ -30,6 +29,7 @@ class TestMatch:
     """The tests of the changed files: those on both sides, those that are gone, and the new ones."""
 
     def __init__(self, before: Version, after: Version) -> None:
+        self._head = after
         self.gone, self.new = list(before.tests()), list(after.tests())
         self.pairs: list[tuple[PlacedTest, PlacedTest]] = []
         for key in _KEYS:
@@ -63,6 +63,25 @@ class TestMatch:
             if shares and max(shares) >= least_share:
                 self.pairs.append((old, self.new.pop(shares.index(max(shares)))))
                 self.gone.remove(old)
+
+    @cached_property
+    def helpers(self) -> set[str]:
+        """The names of the functions that tests define for themselves."""
+        inline = (name for file in self._head.files if file.tests for name in file.outline.checkers)
+        return {*inline, *self._defined(in_tests=True)}
+
+    @cached_property
+    def _product(self) -> set[str]:
+        return self._defined(in_tests=False)
+
+    def _defined(self, *, in_tests: bool) -> set[str]:
+        modules = (module for module in self._head.project.modules if module.is_test == in_tests)
+        return {one.short_name for module in modules for one in module.definitions.values()}
+
+    def may_check(self, called: str, steps: Container[str] = ()) -> bool:
+        """Any call may be a check, unless it is known to be the product's own or one of the `steps`."""
+        is_known = called in self._product or called in steps
+        return not is_known or called in self.helpers or bool(CHECKING.search(called))
 
     @property
     def edited(self) -> list[tuple[PlacedTest, PlacedTest]]:
