@@ -194,4 +194,4 @@ def test_the_type_beside_a_schema_may_be_unused(audited):
         "src/schema.ts": "export const cart = z.any()\nexport type Cart = z.infer<typeof cart>;\n"
         "export type Old = { id: string }\n",
     }
-    assert symbols(audited(files)) == ["schema.Old"]
+    assert symbols(audited(files, fail_on="any")) == ["schema.Old"]

@@ -171,3 +171,15 @@ def test_two_runs_of_guards_around_different_calls_are_no_copy(audited, things, 
 def test_a_script_that_tries_the_product_out_is_a_test(audited, path, found):
     script = long_function() + "\nif __name__ == '__main__':\n    go()\n"
     assert rules(audited({path: script}, select="long_method")) == found
+
+
+@pytest.mark.parametrize(
+    ("spare", "gate", "found"), [("", None, 0), ("", "any", 1), ("export const OLDER = 4\n", None, 2)]
+)
+def test_one_unused_line_is_reported_only_to_a_gate(audited, spare, gate, found):
+    files = {
+        "package.json": '{"private": true, "main": "main.ts"}',
+        "main.ts": "import { RATE } from './rates'\ngo(RATE)\n",
+        "rates.ts": f"export const RATE = 7\nexport const OLD = 5\n{spare}",
+    }
+    assert len(audited(files, fail_on=gate).findings) == found

@@ -26,7 +26,20 @@ def folded(findings: list[Finding], project: Project, gates: Collection[str]) ->
         for one in findings
         if one.path not in unused or not RULES[one.rule].check_module or {one.rule, one.level} & {*gates}
     ]
-    return _fold_dead(_fold_copies(findings, project), project)
+    findings = _fold_dead(_fold_copies(findings, project), project)
+    return findings if gates else _without_stray_lines(findings, project)
+
+
+def _without_stray_lines(findings: list[Finding], project: Project) -> list[Finding]:
+    """One unused constant or type of one line is not worth opening a file for."""
+    dead = Counter(one.path for one in findings if one.rule == DEAD)
+
+    def is_stray(finding: Finding) -> bool:
+        module = project.at[finding.path]
+        is_value = any(finding.line == one.line == one.end_line for one in module.facts.values)
+        return is_value and dead[finding.path] == 1 and not finding.related and module not in project.unused
+
+    return [one for one in findings if one.rule != DEAD or not is_stray(one)]
 
 
 def _places(finding: Finding) -> list[Location]:

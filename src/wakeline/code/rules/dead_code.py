@@ -18,7 +18,8 @@ def dead_code(project: Project, options: Options) -> Iterator[Smell]:
     library's public names, entry points, decorated handlers, overrides of outside classes, fields, what tests
     use, and names in strings or quoted annotations. Whether a package is a library is judged from its layout;
     `library` and `entry_points` in the settings overrule that. In Go, Rust, Java and C#, only private
-    functions and statements can be found.
+    functions and statements can be found. Without a gate, an audit leaves out a constant or type of one line
+    that is the only dead thing in its file.
 
     Bad:
 
