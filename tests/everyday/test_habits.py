@@ -44,6 +44,10 @@ def failing(command, error, then):
             "Do not give `cat` the option `-A`. It is not accepted here.",
         ),
         (
+            failing("gh pr diff 7 --stat", "Exit code 1\nunknown flag: --stat", "gh pr diff 7"),
+            "Do not give `gh pr diff` the option `--stat`. It is not accepted here.",
+        ),
+        (
             failing("npm run build", "npm error Missing script: build", "cd web && npm run build"),
             "Before `npm run build`, run `cd web`.",
         ),
@@ -68,6 +72,14 @@ def test_a_failure_is_mended_by_what_worked_next(tmp_path, act, fix):
 def with_large_rules(session):
     session.lines[1]["message"]["usage"]["cache_creation_input_tokens"] += 50_000
     session.cached += 50_000
+    return session
+
+
+def loses_the_cache(session):
+    session.read("next.py")
+    usage = session.lines[-2]["message"]["usage"]
+    usage["cache_creation_input_tokens"] += usage["cache_read_input_tokens"]
+    usage["cache_read_input_tokens"] = 0
     return session
 
 
@@ -100,6 +112,17 @@ def polls(session):
         (with_large_rules, "oversized_rules", "tool servers"),
         (lambda session: session.say("Go on?").pause(9).user("Yes."), "cache_rebuild", "five minutes"),
         (
+            failing("go vet", "Exit code 127\nbash: go: command not found", "ls"),
+            "repeated_failure",
+            "Install `go`",
+        ),
+        (
+            failing("jq . a.json", "jq: error: Invalid literal", "wc a.json"),
+            "repeated_failure",
+            "Mend the cause",
+        ),
+        (loses_the_cache, "cache_rebuild", "proxy"),
+        (
             lambda session: session.shell(
                 "git push", ("The user doesn't want to proceed with this tool use."), failed=True
             ),
@@ -117,6 +140,9 @@ def test_each_kind_is_found_with_a_fix(tmp_path, act, kind, named):
 @pytest.mark.parametrize(
     "act",
     [
+        lambda session: session.shell(
+            "python wipe.py", "The user doesn't want to proceed with this tool use.", failed=True
+        ),
         lambda session: session.shell("pytest", "FAILED tests/test_a.py::test_a\n1 failed", failed=True).edit(
             "a.py"
         ),

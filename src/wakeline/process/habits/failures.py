@@ -125,9 +125,10 @@ def _command_remedy(step: Step, words: list[str], error: str, later: Sequence[St
                 return remedy
         if words in _commands(other):
             return _preparation(step, other)
-    # Code that started and then failed says nothing against the program that ran it.
-    has_run_code = not step.kinds.isdisjoint((Kind.RUN, Kind.TEST)) and "not found" not in error
-    return None if has_run_code else _substitute(step, shape_of(words), worked)
+    # A program that started and then failed, on bad input or in code that it ran, is not to be given up.
+    if "not found" not in error or words[0] not in error:
+        return None
+    return _substitute(step, shape_of(words), worked) or _named("install", words[0])
 
 
 def _told_by_error(words: list[str], error: str) -> Remedy | None:
@@ -136,9 +137,12 @@ def _told_by_error(words: list[str], error: str) -> Remedy | None:
         return _named("quote", words[0])
     if folder := next((word for word in words[1:] if f"{word}: Is a directory" in error), None):
         return _named("is_folder", folder)
-    return next(
-        (_named("drop", shape_of(words[:1]), word) for word in words[1:] if _is_blamed(word, error)), None
-    )
+    return next((_dropping(shape_of(words), word) for word in words[1:] if _is_blamed(word, error)), None)
+
+
+def _dropping(command: str, option: str) -> Remedy | None:
+    """Another subcommand of the program may well take the option."""
+    return Remedy("drop", (command, option)) if command and is_plain_name(option) else None
 
 
 def _difference(failed: list[str], worked: list[str], error: str) -> Remedy | None:
@@ -200,6 +204,8 @@ def _tool_failure(step: Step, later: Sequence[Step], shape: str, error: str) -> 
     if step.viewed:
         name = _file_name(step)
         return Failure(tool, f"{tool} {name} {shape}", error, _look_remedy(step, name, _successes(later)))
+    if step.kinds == {Kind.NETWORK} and "404" in error:
+        return None  # each missing page is another wrong guess
     blamed = next(
         (value for value in map(str, call.arguments.values()) if is_plain_name(value) and value in error),
         None,
@@ -216,7 +222,7 @@ def _renamed_argument(failed: Step, worked: Step) -> Remedy | None:
 
 def _look_remedy(failed: Step, name: str, worked: list[Step]) -> Remedy | None:
     for other in worked:
-        if other.viewed == failed.viewed and other.operations[0].lines:
+        if failed.kinds == {Kind.READ} and other.viewed == failed.viewed and other.operations[0].lines:
             return _named("ranges", name)
         if name and _file_name(other) == name and other.viewed != failed.viewed:
             return _named("place", name, "/".join(other.viewed[0].split("/")[-3:]))

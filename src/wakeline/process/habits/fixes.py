@@ -39,9 +39,9 @@ _INSTRUCTIONS = {
     ),
     "format": "After your edits, run `{0}` on what you changed, before you lint or commit.",
     "test": (
-        "Run only the tests that your change touches. For the whole suite, use `{subject} 2>&1 | tail -n 40`."
+        "Run only the tests that your change touches. End a long run of `{subject}` with `2>&1 | tail -n 40`."
     ),
-    "build": "Run `{subject} 2>&1 | tail -n 40`, and look at more only if it fails.",
+    "build": "End `{subject}` with `2>&1 | tail -n 40`, and look at more only if it fails.",
     "search": (
         "With `{subject}`, list the matching files first, then search only those, for one or two exact terms."
     ),
@@ -57,12 +57,10 @@ _WITHOUT_REMEDY = {
         "Do not poll a command or a worker at short intervals. Wait in one blocking call, and set the tool's "
         "time-out or yield time to several minutes."
     ),
-    "repeated_failure": (
-        "`{subject}` has kept failing here in one way. After one such failure, stop and ask the user."
-    ),
 }
 _ELSEWHERE = {
     "allow": ("permission", "Allow `{subject}` to run outside the sandbox."),
+    "install": ("setting", "Install `{0}`, or put it on the PATH of the shell that starts the agent."),
     "trim": (
         "setting",
         "Switch off the tool servers and plug-ins that this project does not use, and move reference text "
@@ -116,6 +114,8 @@ class Fix(Struct, frozen=True):
 
 
 def fix_for(kind: str, subject: str, remedy: Remedy | None, instructions: str) -> Fix:
+    if remedy is None and kind == "repeated_failure":
+        return Fix("setting", f"The logs show no way round this. Mend the cause, so that `{subject}` works.")
     if remedy is None:
         return Fix(instructions, _WITHOUT_REMEDY[kind].format(subject=subject))
     target, template = _ELSEWHERE.get(remedy.how) or (instructions, _INSTRUCTIONS[remedy.how])

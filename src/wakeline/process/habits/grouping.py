@@ -82,8 +82,8 @@ def known_remedies(runs: Iterable[PricedRun]) -> dict[str, str]:
     return {
         group.observations[0].key: _habit(group).fix.text
         for group in groups
-        # A tool that demands a read first says so itself.
-        if (remedy := _remedy(group.observations)) and remedy.how != "read_first"
+        # To install a program is for the user to decide.
+        if (remedy := _remedy(group.observations)) and remedy.how != "install"
     }
 
 

@@ -14,7 +14,7 @@ from wakeline.process.analysis.history import History
 from wakeline.process.analysis.payloads import origin_of
 from wakeline.process.analysis.phrases import producer, shape_of, tool_shape
 from wakeline.process.analysis.polling import is_busy
-from wakeline.process.analysis.step import TALK, Step
+from wakeline.process.analysis.step import LOOKS, TALK, Step
 from wakeline.process.billing import CHARACTERS_PER_TOKEN, Bill, Bills, Waste
 from wakeline.process.habits.failures import failure_of, is_plain_name
 from wakeline.process.habits.model import HabitKind, Observation, Remedy
@@ -34,6 +34,8 @@ _FLOODING = {
     Kind.SEARCH: "search",
     Kind.LIST: "list",
 }
+# What is refused there is one script, task or file, and not the program.
+_ALL_PURPOSE = LOOKS | {Kind.RUN, Kind.DELEGATE, Kind.INSPECT}
 _ON_FORMATTING = re.compile(
     r"(?i)would (?:be )?reformat|formatter would|code style issues|not (?:properly )?formatted"
     r"|prettier/prettier"
@@ -120,7 +122,8 @@ def _is_about_formatting(step: Step) -> bool:
 
 def _linter(step: Step) -> str:
     checks = [one for one in step.operations if one.kind in CHECKS]
-    return shape_of((checks or step.operations)[-1].words)
+    formatters = [one for one in checks if _FORMATTER.search(" ".join(one.words[:3]))]
+    return shape_of((formatters or checks or step.operations)[-1].words)
 
 
 def _formatter(later: Sequence[Step]) -> Remedy | None:
@@ -187,7 +190,8 @@ def _refusals(history: History) -> Iterator[_Case]:
         )
         if source and (shape := tool_shape(step, source)):
             how = "allow" if "sandbox" in step.call.result[:300] else "ask"
-            yield _Case("refused_call", shape, shape, [step], True, remedy=Remedy(how))
+            if how == "allow" or source.kind not in _ALL_PURPOSE:
+                yield _Case("refused_call", shape, shape, [step], True, remedy=Remedy(how))
 
 
 def _interrupted(history: History) -> Iterator[int]:

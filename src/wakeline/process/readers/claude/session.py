@@ -23,7 +23,16 @@ _QODER_TYPES = frozenset(
     {"session_meta", "workspace-directories", "runtime-config", "token-stats", "active-leaf"}
 )
 _BOOKKEEPING = frozenset(
-    {"summary", "queue-operation", "ai-title", "custom-title", "last-prompt", "mode", "permission-mode"}
+    {
+        "summary",
+        "frame-link",
+        "queue-operation",
+        "ai-title",
+        "custom-title",
+        "last-prompt",
+        "mode",
+        "permission-mode",
+    }
     | {"pr-link", "bridge-session", "agent-name", "agent-color", "agent-setting", "worktree-state", "tag"}
     | {"atis-latch", "attribution-snapshot", "content-replacement", "fork-context-ref"}
     | {
