@@ -7,6 +7,7 @@ from wakeline.code.rule import Smell, change_rule
 from wakeline.code.version import Version
 from wakeline.core.masking import excerpt
 
+# What says that a test only has to run.
 _SMOKE = re.compile(
     r"(?i)(?:\bno|_no|not|n't|never|without)[\w ]{0,12}?(?:raise|throw|panic|crash|error|exception"
     r"|fail|hang|block)"
@@ -15,6 +16,7 @@ _SMOKE = re.compile(
 )
 # It raises, hands a result or its test handle on, or has a marker that says what it expects.
 _FAILS_BY_ITSELF = re.compile(r"(?i)\b(?:raise|throw|return)\b|\?[;.]|\(t[,)]|panic|expected")
+_DISCARDS_RESULT = re.compile(r"\b_ =")
 _PRINTING = ("print", "println", "printf", "Println", "Printf", "log", "Log", "Logf", "WriteLine")
 
 
@@ -23,8 +25,8 @@ def test_without_check(before: Version, after: Version) -> Iterator[Smell]:
     """A new test checks nothing: it has no assertion, or only ones that always hold.
 
     A call that Wakeline does not know may be a check. So a test without an assertion is a finding only if it
-    calls nothing but the product's own code, or drops every error. One whose name or comment says that it
-    only has to run is quiet.
+    calls nothing but the product's own code, or drops every error. One whose name, comment or `_ =` says
+    that it only has to run is quiet.
 
     Bad:
 
@@ -66,6 +68,7 @@ def _checks_nothing(test: Test, match: TestMatch) -> bool:
         return not any(match.may_check(name, test.calls) for name in test.calls)
     return not (
         _FAILS_BY_ITSELF.search(test.text)
+        or _DISCARDS_RESULT.search(test.text)
         or _SMOKE.search(f"{test.name} {test.remarks} {_docstring(test)}")
         or any(match.may_check(name, _PRINTING) for name in test.calls)
     )
