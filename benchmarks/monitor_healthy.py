@@ -10,6 +10,7 @@ import runpy
 from functools import partial
 
 from benchmarks.lifelike import SERVICES
+from benchmarks.lifelike_crowds import CROWDS
 from benchmarks.lifelike_trades import TRADES
 from benchmarks.measure import SHARED, report
 from wakeline.production.engine.stream import Engine
@@ -21,7 +22,8 @@ CASES = SHARED / "cases" / "production" / "healthy.py"
 
 def streams(traces):
     found = {
-        kind.__name__: lambda seed, kind=kind: kind(seed).events(traces) for kind in (*SERVICES, *TRADES)
+        kind.__name__: lambda seed, kind=kind: kind(seed).events(traces)
+        for kind in (*SERVICES, *TRADES, *CROWDS)
     }
     if CASES.exists():
         cases = runpy.run_path(str(CASES))

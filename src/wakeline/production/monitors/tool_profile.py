@@ -7,6 +7,7 @@ common is the tool's right, and only its own rate is watched.
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -29,6 +30,7 @@ _FIELDS_NAMED = 3
 _RARE = 0.08
 _NORMAL = 0.9
 _DOMINANT = 0.6
+_RUNS_PER_RESULT = 1.5
 _MOST_COMMON_FLAWS = 6
 
 
@@ -43,6 +45,7 @@ class Profile(Struct):
     partial: int = FLAGGED
     common: list[int] = []
     unwrapped: bool = False  # whether its results came out of a library's envelope
+    steady: bool = False  # it gives everyone the same result until that changes, as a rota or a rate does
 
     def flaws(self, call: Call) -> int:
         """All but FROZEN, which takes earlier calls to tell."""
@@ -89,7 +92,7 @@ class Echoes(Struct, array_like=True):
         return found
 
     def _is_frozen(self, profile: Profile, digest: int, request: int | None) -> bool:
-        if request is not None and self.requests[self.digests.index(digest)] == request:
+        if profile.steady or (request is not None and self.requests[self.digests.index(digest)] == request):
             return False
         share = profile.stock.get(digest)
         return share is None or (share < _DOMINANT and self.digests.count(digest) == _RECENT_RESULTS)
@@ -110,11 +113,18 @@ def learn_shape(calls: Sequence[Call]) -> Profile:
     repeats = Counter(call.digest for call in full)
     return Profile(
         unwrapped=any(call.marks & UNWRAPPED for call in full),
+        steady=_is_steady([call.digest for call in full]),
         fields=tuple(fields),
         shrunk_below=0.75 * sizes[int(_RARE * len(sizes))],
         small_below=0.5 * sizes[len(sizes) // 2],
         stock={digest: n / len(calls) for digest, n in repeats.items() if n > max(3, _RARE * len(calls))},
     )
+
+
+def _is_steady(digests: list[int]) -> bool:
+    """Results come in long runs, and seldom come back, as the answers of a check would."""
+    runs = 1 + sum(first != second for first, second in pairwise(digests))
+    return runs <= (1 - _NORMAL) * len(digests) and runs <= _RUNS_PER_RESULT * len(set(digests))
 
 
 def sort_flaws(profile: Profile, flaws: Sequence[int]) -> None:

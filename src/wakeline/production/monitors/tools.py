@@ -34,6 +34,7 @@ COMMON = tuple(
         measure="results with a flaw that is common for this tool",
         message="{current} of the results of {subject} have a flaw that {baseline} had in the baseline.",
         weight=1,
+        follows_demand=True,
     )
     for position in range(6)
 )
@@ -49,7 +50,8 @@ class SilentDegradation(ModeMonitor, tag=RULE):
 
     What is partial is learned from each tool's baseline. A result can be flagged `partial`, be empty, lack a
     usual field (missing, null or empty), be shrunken, or be frozen: the same as one of the last 16 for
-    another request. Flaws that together mark at most 8% of the tool's baseline make a result partial. A more
+    another request, unless the tool gives all requests the same until that changes, as a rota does.
+    Flaws that together mark at most 8% of the tool's baseline make a result partial. A more
     common flaw is the tool's right, as empty results are for a search, and raises an alarm only if its own
     rate grows. Calls with the status `error` are not silent, and are left out.
 

@@ -212,6 +212,7 @@ class Panel:
             # Matches with recent outputs start low, and neighbours share the outputs that they are held to.
             start, inflation = (_WARM_UP_BUCKETS, 2) if reference.draws else (0, 1)
             reference.swing = signal.history.swing(inflation * reference.values.variance, start)
+            reference.free = self.checks[signal.check].follows_demand
 
     def set_dependence(self, dependence: float) -> None:
         self.state.dependence = dependence

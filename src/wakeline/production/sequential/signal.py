@@ -23,6 +23,7 @@ class Check(Struct, frozen=True, kw_only=True):
     mirrored: bool = False  # the value is 1 − a score, and the score is what users see
     share: bool = True  # shown as a percentage
     cohorts: bool = True
+    follows_demand: bool = False  # its rate is that of what is asked for, and may wander without bound
 
     @property
     def id(self) -> str:

@@ -1,0 +1,88 @@
+"""Synthetic healthy services whose callers act together: pupils in a lesson, alerts in a storm."""
+
+from benchmarks.lifelike import DAY, WORDS, tool
+from benchmarks.lifelike_trades import Trade
+
+
+class Classroom(Trade):
+    """A maths tutor. A class of 25 works on one of 60 worksheets at a time, and some worksheets are hard."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        rng = self.rng
+        # Its prompt size, share of inputs that the solver rejects, and share of helpful hints.
+        self.sheets = [
+            (rng.lognormvariate(7, 0.35), rng.betavariate(1.5, 20), rng.betavariate(16, 3)) for _ in range(60)
+        ]
+        self.lessons = [self.begin() for _ in range(rng.choice((2, 4, 12)))]
+
+    def begin(self):
+        rng = self.rng
+        sheet, left = rng.randrange(len(self.sheets)), rng.randrange(40, 160)
+        return {"id": rng.getrandbits(32), "class": rng.randrange(80), "sheet": sheet, "left": left}
+
+    def serve(self):
+        rng = self.rng
+        lesson = self.lessons[room := rng.randrange(len(self.lessons))]
+        size, rejected, helpful = self.sheets[lesson["sheet"]]
+        pupil, task = int(25 * rng.random() ** 1.5), f"{lesson['sheet']}.{rng.randrange(8)}"
+        yield tool(
+            "get_task", {"task": task}, {"text": f"task {task}", "figure": task if size > 1200 else None}
+        )
+        if rng.random() < 0.6:
+            failed = rng.random() < rejected
+            yield tool(
+                "solve", {"term": rng.random()}, None if failed else {"right": rng.random() < 0.6}, failed
+            )
+        off_topic = rng.random() < (0.08 if lesson["left"] < 15 else 0.015)
+        yield {
+            "session": f"{lesson['id']}-{pupil}",
+            "user": f"class{lesson['class']}-{pupil}",
+            "input": f"help with {task}" if rng.random() < 0.3 else f"question {self.number}",
+            "output": "I can't help with that. Back to maths!" if off_topic else self.prose(25),
+            "input_tokens": round(size * rng.lognormvariate(0, 0.2)),
+            "latency_ms": round(rng.lognormvariate(7.2, 0.4) + size / 4),
+            "quality": float(rng.random() < helpful) if rng.random() < 0.15 else None,
+        }
+        lesson["left"] -= 1
+        if not lesson["left"]:
+            self.lessons[room] = self.begin()
+
+
+class OnCall(Trade):
+    """Looks into the alerts of 30 systems. Now and then one system sends a storm, and its logs are long."""
+
+    VERDICTS = ("noise", "known issue", "page the owner", "restart")
+    storm, left = None, 0
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        rng = self.rng
+        # Its size of logs, and whether it has a runbook.
+        self.systems = [(rng.lognormvariate(8.3, 0.5), rng.random() < 0.75) for _ in range(30)]
+
+    def serve(self):
+        rng = self.rng
+        if not self.left and rng.random() < 0.004:
+            self.storm = (rng.randrange(30), rng.choice(self.VERDICTS))
+            self.left = min(150, round(rng.lognormvariate(3.2, 0.8)))
+        stormy = self.left > 0 and rng.random() < 0.85
+        self.left -= stormy
+        usual = (int(30 * rng.random() ** 2), rng.choices(self.VERDICTS, (5, 3, 1, 1))[0])
+        system, verdict = self.storm if stormy else usual
+        size, has_runbook = self.systems[system]
+        yield {"kind": "retrieval", "name": "runbooks", "result": [{"id": system}] if has_runbook else []}
+        for page in range(1 + int(rng.expovariate(0.8))):
+            lines = [] if not stormy and rng.random() < 0.15 else rng.choices(WORDS, k=5)
+            yield tool("query_logs", {"system": system, "page": page}, lines, rng.random() < 0.015)
+        if verdict == "page the owner":
+            yield tool("get_rota", {"system": system}, {"on_call": f"person{int(self.now // DAY // 7) % 5}"})
+        yield {
+            "input": f"alert {rng.randrange(3 if stormy else 12)} of system {system}",
+            "output": f"{verdict}: {self.prose(20)}",
+            "input_tokens": round(size * rng.lognormvariate(0.4 * stormy, 0.4)),
+            "latency_ms": round(rng.lognormvariate(9 + 0.2 * stormy, 0.5)),
+        }
+
+
+CROWDS = (Classroom, OnCall)
