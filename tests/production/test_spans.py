@@ -297,3 +297,91 @@ def test_a_quiet_service_is_watched_from_its_second_day(save):
     ]
     assert wakeline.monitor(save(rows[:200])).status == "ok"
     assert incidents(wakeline.monitor(save(rows))) == [("error_rate", "pay")]
+
+
+def used(trace, number, *, response=None, at=0, tokens=100):
+    """A model call under a root span, which takes the second from `at` on."""
+    own = {"gen_ai.usage.input_tokens": tokens, "gen_ai.usage.output_tokens": 1}
+    one = chat(trace, root=False, attributes=own | {"gen_ai.response.id": f"{trace} {response or number}"})
+    start = one["start_time"] + at
+    return one | {
+        "span_id": f"{number + 2:016x}",
+        "start_time": start,
+        "end_time": start + 1,
+    }
+
+
+def test_a_call_that_two_libraries_record_counts_once_in_any_order(watch):
+    def request(number, _):
+        return [
+            used(number, 3 * n + step, response=step + 1, at=step, tokens=100 * (step + 1))
+            for n in range(2)
+            for step in range(3)
+        ]
+
+    assert watch(request).recent.details["input_tokens"] == 600
+
+
+def test_parallel_calls_of_equal_size_all_count(watch):
+    result = watch(lambda number, _: [used(number, vote) for vote in range(3)])
+    assert result.recent.details["input_tokens"] == 300
+
+
+def test_retries_of_a_model_call_do_not_repeat_the_tool_calls_in_its_prompt(watch):
+    def request(number, faulty):
+        call = {"type": "tool_call", "id": f"call{number}", "name": "lookup", "arguments": {"id": number}}
+        result = {"type": "tool_call_response", "id": f"call{number}", "response": {"total": number}}
+        history = [
+            said("user", f"question {number}"),
+            {"role": "assistant", "parts": [call]},
+            {"role": "tool", "parts": [result]},
+        ]
+        one = chat(number, history=history, root=False)
+        return [one | {"span_id": f"{attempt + 2:016x}"} for attempt in range(6 if faulty else 1)]
+
+    assert incidents(watch(request)) == []
+
+
+def test_latency_is_seen_behind_a_root_that_does_not_wait(watch):
+    def request(number, faulty):
+        accepted = span(number, "POST /jobs", {}, root=True, seconds=0.01)
+        return [accepted, chat(number, root=False, seconds=4 if faulty else 1)]
+
+    assert incidents(watch(request, faulty=300)) == [("slow_requests", "all traffic")]
+
+
+def test_the_answer_is_read_out_of_a_whole_streamed_response(watch):
+    def request(number, faulty):
+        text = "I can't help with that." if faulty else " ".join(random.Random(number).choices(WORDS, k=5))
+        message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+        whole = [{"created_at": number, "object": "response", "output": [message]}]
+        own = {"openinference.span.kind": "LLM", "output.value": json.dumps(whole)}
+        return [span(number, "generation", own, root=True)]
+
+    assert "refusal" in {alarm.rule for alarm in watch(request).alarms}
+
+
+def test_a_request_that_outlasts_the_lateness_window_counts_once(save):
+    spans = []
+    for number in range(240):
+        if number < 200:
+            spans.append(tool(number, {"total": number}))
+            spans += [chat(number)] * bool(number % 10 != 9)
+        if number >= 40 and number % 10 == 9:
+            spans.append(chat(number - 40))
+    assert wakeline.monitor(save(spans), lateness_events=20).traces == 200
+
+
+def test_a_result_that_all_requests_share_may_change(watch):
+    def request(number, faulty):
+        return [tool(number, {"on_call": "second" if faulty else "first"}), chat(number)]
+
+    assert incidents(watch(request)) == []
+
+
+def test_a_check_that_sticks_at_a_new_answer_is_frozen(watch):
+    def request(number, faulty):
+        verdict = "block" if faulty else "clear" if number % 25 else "check"
+        return [tool(number, {"verdict": verdict}), chat(number)]
+
+    assert incidents(watch(request)) == [("silent_degradation", "lookup")]

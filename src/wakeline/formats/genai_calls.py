@@ -52,6 +52,7 @@ class Exchange(Struct):
     first_turn: bool = False  # the model had said nothing before that message
     first_call: str | None = None  # the id of the first tool call since that message
     answered: list[Answered] = []  # the results that are new in this prompt
+    round: str = ""  # equal for the prompts that bring those same results, as a retry's does
     answer: str | None = None
     finish: str | None = None
     cut: bool = False  # a limit on the length of attributes cut the recorded answer
@@ -227,6 +228,7 @@ def _read_prompt(messages: list[Message], found: Exchange) -> None:
     if replies:
         found.first_call = _first_id(messages[replies[-1]])
         found.answered = list(_answered(messages[replies[0]], messages[replies[0] + 1 :]))
+        found.round = f"{len(replies)} {_first_id(messages[replies[0]]) or found.question}"
 
 
 def _first_id(message: Message) -> str | None:
@@ -243,7 +245,7 @@ def _answered(reply: Message, later: list[Message]) -> Iterator[Answered]:
 
 
 def _read_reply(span: Span, found: Exchange) -> None:
-    own, replies = span.attributes, output_messages(span)
+    own, replies = span.attributes, output_messages(span) or _whole_response(span)
     finish = pick(own, *_FINISH)
     if replies:
         finish = _finish_of(reply := replies[0], finish)
@@ -256,6 +258,24 @@ def _read_reply(span: Span, found: Exchange) -> None:
     raw = own.get("output.value")
     if not found.answer and isinstance(raw, str) and (refusal := _REFUSAL_FIELD.search(raw)):
         found.answer, found.finish = refusal[1], "refusal"
+
+
+def _whole_response(span: Span) -> list[Message]:
+    """Of a streamed run, OpenAI Agents records only the Responses API's object, with its ids and times."""
+    raw = span.attributes.get("output.value")
+    whole = bounded(raw) if isinstance(raw, str) and '"object"' in raw else None
+    response = whole[0] if isinstance(whole, list) and whole else whole
+    if not isinstance(response, dict) or response.get("object") != "response":
+        return []
+    items, cut = _mappings(response.get("output")), response.get("incomplete_details")
+    said = [
+        part for item in items if item.get("type") == "message" for part in _mappings(item.get("content"))
+    ]
+    calls = [{"id": item.get("call_id")} for item in items if item.get("type") == "function_call"]
+    finish = cut.get("reason") if isinstance(cut, dict) else None
+    if any(part.get("type") == "refusal" for part in said):
+        finish = "refusal"
+    return [{"role": "assistant", "content": said, "tool_calls": calls, "finish_reason": finish}]
 
 
 def _finish_of(reply: Message, stated: Any) -> Any:

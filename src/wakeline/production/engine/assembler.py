@@ -6,10 +6,14 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from wakeline.production.model.observation import Observation
-from wakeline.production.model.trace import OpenTrace, Trace
+from wakeline.production.model.trace import OpenTrace, Spans, Trace
 from wakeline.production.settings import MonitorSettings
 
 _LOOKS_PER_WINDOW = 100
+# A root span ends last, so a trace without one is still running. Unless many lack one: then the roots are in
+# a caller that reports elsewhere.
+_MOST_WAITS = 10
+_MOST_ROOTLESS = 0.25
 
 
 class AssemblerState(Struct):
@@ -18,6 +22,8 @@ class AssemblerState(Struct):
     events: int = 0
     clock: float | None = None  # the latest time in the stream
     open: list[OpenTrace] = []  # the longest silent first
+    rooted: int = 0  # the traces of spans that had their root when they were first overdue ...
+    rootless: int = 0  # ... and the others
 
 
 class Assembler:
@@ -29,11 +35,14 @@ class Assembler:
         self.events, self._clock = state.events, state.clock
         self.open = OrderedDict((held.trace.id, held) for held in state.open)
         self._lateness_events, self._lateness_seconds = settings.lateness_events, settings.lateness_seconds
+        self._rooted, self._rootless = state.rooted, state.rootless
         self._close = close
         self._next_look = 0
 
     def state(self) -> AssemblerState:
-        return AssemblerState(self.events, self._clock, list(self.open.values()))
+        return AssemblerState(
+            self.events, self._clock, list(self.open.values()), self._rooted, self._rootless
+        )
 
     def add(self, seen: Observation) -> None:
         self.events += 1
@@ -78,7 +87,21 @@ class Assembler:
                 break
             overdue += 1
         for _ in range(overdue):
-            self._close(self.open.popitem(last=False)[1])
+            name, held = self.open.popitem(last=False)
+            if held.spans and self._awaits_root(held, held.spans):
+                held.last_event, held.waits, self.open[name] = self.events, held.waits + 1, held
+            else:
+                self._close(held)
+
+    def _awaits_root(self, held: OpenTrace, spans: Spans) -> bool:
+        if not spans.reached_agent:
+            return False
+        if not held.waits:
+            self._rooted += spans.route is not None
+            self._rootless += spans.route is None
+        if spans.route is not None or held.waits >= _MOST_WAITS or self._timed_out(held):
+            return False
+        return self._rootless <= _MOST_ROOTLESS * (self._rooted + self._rootless)
 
     def _timed_out(self, held: OpenTrace) -> bool:
         if self._lateness_seconds is None or self._clock is None:

@@ -77,6 +77,7 @@ class Details(Struct, omit_defaults=True, gc=False):
         None  # the trace that it is stored under, where the monitor knows it by another or none
     )
     calls: list[Call] | None = None  # those whose results are new in the prompt
+    round: int | None = None  # equal for the prompts that bring those same results
     rating: Rating | None = None
     note: str | None = None
     error: str | None = None  # the type of the exception

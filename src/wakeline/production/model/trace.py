@@ -53,6 +53,22 @@ class Facts(Struct, array_like=True, gc=False):
             self.thread, self.first_turn = details.thread, details.first_turn
 
 
+class ModelCall(Struct, array_like=True, gc=False):
+    """Enough of a model's span to know another span of the same call."""
+
+    tokens: tuple[float, float]
+    start: float
+    end: float
+    library: str
+    response: int | None
+
+    def is_twin(self, other: "ModelCall") -> bool:
+        if self.tokens != other.tokens or self.start >= other.end or other.start >= self.end:
+            return False
+        named_apart = self.response and other.response and self.response != other.response
+        return self.library != other.library or not named_apart
+
+
 class Spans(Struct, gc=False):
     """What the spans of an open trace have shown so far."""
 
@@ -65,6 +81,8 @@ class Spans(Struct, gc=False):
     model_ms: float = 0.0
     timed: bool = False
     prompt_calls: list[Call] = []
+    rounds: list[int] = []  # that those came in
+    model_calls: list[ModelCall] = []
 
     def absorb(self, seen: Observation, details: Details) -> None:
         if details.start and seen.time:
@@ -80,16 +98,26 @@ class Spans(Struct, gc=False):
             self.agent_ms = max(self.agent_ms, seen.latency_ms or 0)
         elif details.role == "model":
             self.model_ms = max(self.model_ms, seen.latency_ms or 0)
-        if details.calls:
-            self.prompt_calls += details.calls[: limits.CALLS_PER_TRACE - len(self.prompt_calls)]
+        if details.calls and details.round not in self.rounds:
+            new = details.calls[: limits.CALLS_PER_TRACE - len(self.prompt_calls)]
+            self.prompt_calls += new
+            if new and details.round:
+                self.rounds.append(details.round)
+
+    def repeats(self, call: ModelCall) -> bool:
+        """A framework and the client under it may both record one call, and their spans come in any order."""
+        if any(map(call.is_twin, self.model_calls)):
+            return True
+        self.model_calls = [*self.model_calls[-limits.CALLS_PER_TRACE :], call]
+        return False
 
     def latency(self, of_root: float | None, *, chained: bool) -> float | None:
-        """Of the outermost agent's span, else of the root, else from the first span to the last."""
+        """Of the outermost agent's span, else of a root that waited for the model, else of all the spans."""
         if self.timed:
             return of_root
         if self.agent_ms and self.agent_ms >= self.model_ms:
             return self.agent_ms
-        if self.first and self.last and (chained or of_root is None):
+        if self.first and self.last and (chained or of_root is None or of_root < self.model_ms):
             return max(0.0, round((self.last - self.first) * 1000, 3))
         return of_root
 
@@ -175,6 +203,7 @@ class OpenTrace(Struct, array_like=True, gc=False):
     spans: Spans | None = None
     finish: Finish | None = None
     usage: tuple[float, float, float] = (0.0, 0.0, 0.0)  # the end, input and output of the last model call
+    waits: int = 0  # how many lateness windows it has been kept open for its root span
 
     def absorb(self, seen: Observation) -> None:
         """Of several values of one field, the last counts; a decision's output counts before a step's."""
@@ -243,10 +272,12 @@ class OpenTrace(Struct, array_like=True, gc=False):
     def _absorb_model_call(self, seen: Observation, details: Details, facts: Facts) -> None:
         usage = (seen.sequence or 0.0, float(details.input_tokens or 0), float(details.output_tokens or 0))
         facts.prompt = facts.prompt or details.prompt
-        # A framework and the client under it may both record one call.
-        if details.start and usage[1] and usage[1:] == self.usage[1:] and details.start < self.usage[0]:
-            self.finish, facts.alias = details.finish or self.finish, details.alias or facts.alias
-            return
+        if self.spans and details.start and usage[1]:
+            call = ModelCall(usage[1:], details.start, usage[0], details.library, details.response)
+            if self.spans.repeats(call):
+                if usage[1:] == self.usage[1:] and details.start < self.usage[0]:
+                    self.finish, facts.alias = details.finish or self.finish, details.alias or facts.alias
+                return
         facts.input_tokens += usage[1]
         facts.output_tokens += usage[2]
         facts.cost += details.cost or 0

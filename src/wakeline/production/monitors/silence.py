@@ -12,9 +12,7 @@ _DAY = 86_400
 _DAYS_REMEMBERED = 35
 _LONGER = 8  # a night of 16 hours must cover a long weekend
 _SHORTEST_SECONDS = 600
-_WHEN_IT_WATCHES = (
-    "only `serve` watches this: after a day of traffic, or at once with `--max-silence-seconds`"
-)
+_WHEN_IT_WATCHES = "`serve` watches this after a day of traffic, or at once with `--max-silence-seconds`"
 
 
 class TrafficStop(ModeMonitor, tag="traffic_stop"):

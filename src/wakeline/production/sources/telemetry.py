@@ -303,3 +303,5 @@ def _read_history(exchange: Exchange, details: Details) -> None:
         call = call_of(shown(tool), "error" if result.failed else "ok", result.value, arguments)
         call.marks |= UNWRAPPED * result.unwrapped
         details.calls = [*(details.calls or ()), call]
+    if details.calls:
+        details.round = digest(f"{exchange.round} {details.calls[0].tool} {details.calls[0].arguments}")

@@ -11,6 +11,7 @@ from wakeline.formats.dates import parse_time
 from wakeline.production.engine.aggregates import time_text
 from wakeline.production.model.observation import Observation, shown
 from wakeline.production.model.payloads import digest
+from wakeline.production.model.trace import Spans
 from wakeline.server.refusal import Refusal
 from wakeline.server.store import records
 from wakeline.server.store.database import Database
@@ -64,6 +65,7 @@ class _Candidate:
         self.seconds: float | None = None
         self.users, self.sessions = set[int | None](), set[int | None]()
         self.is_request = False
+        self.spans = Spans()
 
     def absorb(self, seen: Observation, stored: float) -> None:
         found, details = self.found, seen.details
@@ -80,6 +82,7 @@ class _Candidate:
             )
         found.error |= seen.status == "error" or bool(found.failed_tools)
         if details:
+            self.spans.absorb(seen, details)
             self.users.add(details.user)
             self.sessions.add(details.session)
 
@@ -145,6 +148,7 @@ def _page(candidates: list[_Candidate], query: Query, before: int | None) -> Pag
     kept = sorted((one for one in candidates if one.matches(query)), key=lambda one: -(one.seconds or 0))
     for one in kept:
         one.found.time = time_text(one.seconds)
+        one.found.latency_ms = one.spans.latency(one.found.latency_ms, chained=False)
     return Page([one.found for one in kept], before)
 
 
