@@ -75,8 +75,8 @@ def request_of(span: Span) -> dict[str, Any] | None:
 
 
 def _prompt_of(span: Span) -> list[Message]:
-    recorded = bounded(span.attributes.get("ai.prompt.messages"))
-    return _mappings(recorded) or input_messages(span)
+    recorded = span.attributes.get("ai.prompt.messages")
+    return (recorded and _mappings(bounded(recorded))) or input_messages(span)
 
 
 def response_id(span: Span) -> str | None:
@@ -124,12 +124,13 @@ def text_of(message: Message) -> str:
     content = pick(message, "parts", "content")
     if isinstance(content, str):
         return "" if content == HIDDEN else content
-    texts = (
-        pick(part, "content", "text", "refusal")
-        for part in _mappings(content)
-        if part.get("type", "text") in _TEXT_PARTS
-    )
-    return "\n".join(text for text in texts if isinstance(text, str) and text != HIDDEN)
+    texts = []
+    for part in content if isinstance(content, list) else ():
+        if isinstance(part, dict) and part.get("type", "text") in _TEXT_PARTS:
+            text = pick(part, "content", "text", "refusal")
+            if isinstance(text, str) and text != HIDDEN:
+                texts.append(text)
+    return "\n".join(texts)
 
 
 def bounded(value: Any) -> Any:
@@ -194,7 +195,9 @@ def _last_reply(state: Any) -> str | None:
 
 
 def _parts(message: Message, types: tuple[str, ...]) -> list[dict[str, Any]]:
-    return [part for part in _mappings(pick(message, "parts", "content")) if part.get("type") in types]
+    if not isinstance(parts := pick(message, "parts", "content"), list):
+        return []
+    return [part for part in parts if isinstance(part, dict) and part.get("type") in types]
 
 
 def _calls(message: Message) -> list[dict[str, Any]]:
@@ -221,9 +224,11 @@ def _read_prompt(messages: list[Message], found: Exchange) -> None:
         if message.get("role") in _MODEL_ROLES:
             replies.append(position)
         elif message.get("role") == "user" and not _parts(message, _RESULT_PARTS):
-            found.question = text_of(message) or None
-            found.first_turn = not any(other.get("role") in _MODEL_ROLES for other in messages[:position])
-            found.opening = text_of(next(other for other in messages if other.get("role") == "user")) or None
+            roles = [other.get("role") for other in messages[:position]]
+            found.question = found.opening = text_of(message) or None
+            found.first_turn = not any(map(_MODEL_ROLES.__contains__, roles))
+            if "user" in roles:
+                found.opening = text_of(messages[roles.index("user")]) or None
             break
     if replies:
         found.first_call = _first_id(messages[replies[-1]])

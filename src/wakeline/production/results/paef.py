@@ -12,10 +12,16 @@ from wakeline.production.model.trace import DOUBTFUL, Step
 
 def cascade_score(steps: Sequence[Step]) -> tuple[float, float | None] | None:
     """The score of one trace, and its coherence illusion: the mean confidence after a doubtful step."""
-    confidences = [step.confidence for step in steps if step.confidence is not None]
+    confidences, degraded = [], 0
+    for step in steps:
+        degraded += step.degraded
+        if step.confidence is not None:
+            confidences.append(step.confidence)
     if not confidences:
         return None
-    score = sum(confidences) / len(confidences) - 0.1 * sum(step.degraded for step in steps) / len(steps)
+    score = sum(confidences) / len(confidences) - 0.1 * degraded / len(steps)
+    if min(confidences) >= DOUBTFUL:
+        return max(0.0, score), None
     doubt = next((at for at, confidence in enumerate(confidences[:-1]) if confidence < DOUBTFUL), None)
     if doubt is None:
         return max(0.0, score), None

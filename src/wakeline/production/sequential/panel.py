@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -53,6 +54,7 @@ _LATECOMER_VALUES = 50
 _EXAMPLES = 5
 _SUSPICIOUS = 1e-4  # the evidence from which examples are collected
 _WARM_UP_BUCKETS = 6
+_unit = attrgetter("unit")
 
 
 class PanelState(Struct):
@@ -87,7 +89,7 @@ class Panel:
         """One value for each trace, to the signal of all traffic and to those of the traces' cohorts."""
         if not values or (signal := self.signal(check, subject)) is None:
             return
-        if self.has_visits:
+        if self.has_visits and (signal.run.count or any(map(_unit, traces))):
             first, later = self.independent(signal, traces)
             if later and check.cohorts and (part := self.signal(check, subject, LATER_TURNS)):
                 self.note_mix(part, [traces[at] for at in later])

@@ -236,7 +236,11 @@ def _number(value: Any) -> float | None:
 def _own_fields(attributes: dict[str, Any]) -> dict[str, Any]:
     if _PREFIX not in " ".join(attributes):
         return {}
-    return {key[len(_PREFIX) :]: value for key, value in attributes.items() if key.startswith(_PREFIX)}
+    own = {}
+    for key in attributes:
+        if _PREFIX in key and (name := key.removeprefix(_PREFIX)) != key:
+            own[name] = attributes[key]
+    return own
 
 
 def _role(span: Span, own: dict[str, Any]) -> Role:

@@ -14,6 +14,8 @@ Redact = Callable[[Any], Any]
 # Names and short values repeat from span to span.
 _SHORT = 200
 _mask_short = lru_cache(4096)(mask_secrets)
+_NAMES_KEPT = 4096
+_harmless_names: set[str] = set()  # that neither hold a secret nor name one
 # Masking one text holds the interpreter, and with it every other request, so its length is bounded.
 _LONGEST_TEXT = 1_000_000
 _LONGEST_SECRET = 1000
@@ -54,13 +56,23 @@ def masked(value: Any) -> Any:
 
 
 def _masked_fields(fields: dict[str, Any]) -> dict[str, Any]:
+    if _harmless_names.issuperset(fields):
+        kept = fields.copy()
+        for name, value in fields.items():
+            if (kind := type(value)) is str:
+                kept[name] = _mask_short(value) if len(value) <= _SHORT else _mask_long(value)
+            elif kind is list or kind is dict:
+                kept[name] = masked(value)
+        return kept
     kept = {}
     for name, value in fields.items():
         shown, secret = _field(name if len(name) <= _SHORT else _mask_long(name)[:_SHORT])
         if secret and _could_be_secret(name, value):
             kept[shown] = MASK
         else:
-            kept[shown] = _mask_short(value) if type(value) is str and len(value) <= _SHORT else masked(value)
+            kept[shown] = masked(value)
+        if shown == name and not secret and len(_harmless_names) < _NAMES_KEPT:
+            _harmless_names.add(name)
     return kept
 
 
