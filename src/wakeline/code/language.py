@@ -22,6 +22,7 @@ _TRIAL = re.compile(r"(?:^|[/_-])(?:test|bench|benchmark)s?(?:[_.-][^/]*|/[^/]+)
 class Language(ABC):
     """A family of source files that can import each other. Its parser is imported only when it is needed."""
 
+    title: str  # what messages call it
     names: Mapping[str, str]  # each file ending -> what results call the language
     manifests: re.Pattern[str]  # the names of the files that describe a package
     test_files: re.Pattern[str]  # the paths that are tests whatever they hold

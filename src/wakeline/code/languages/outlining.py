@@ -90,6 +90,10 @@ def _body(node: Node) -> Node:
     return node.child_by_field_name("body") or node.named_children[-1]
 
 
+def _tried(attempt: Node) -> Node:
+    return attempt.child_by_field_name("body") or attempt.named_children[0]
+
+
 def _gives_reason(comment: str) -> bool:
     words = {word for word in re.findall(r"[^\W\d]{2,}", comment.lower()) if not _FILLER.fullmatch(word)}
     return len(words) >= _FEWEST_WORDS_OF_REASON
@@ -291,7 +295,7 @@ def _silent_catches(file: _File) -> Iterator[SilentHandler]:
         # To answer one expected error with a constant is to handle it.
         drops = (_TRIVIAL if file.takes_all(node) else _EMPTY).fullmatch(file.text(_body(node)))
         if node.parent and drops:
-            guarded = file.text(node.parent.child_by_field_name("body")).strip("{} ")
+            guarded = file.text(_tried(node.parent)).strip("{} ")
             yield SilentHandler(line, file.text(node), guarded, file.drops_all(node), _gives_reason(remarks))
 
 
@@ -333,11 +337,8 @@ def _suppressions(file: _File) -> Iterator[Suppression]:
 
 def _stubs(file: _File) -> Iterator[Stub]:
     for node in file.nodes(file.syntax.functions):
-        body = node.child_by_field_name("body")
-        if (
-            body is None
-            or body.named_child_count > len(_within(file.comments, body.start_byte, body.end_byte)) + 2
-        ):
+        body = _body(node)
+        if body.named_child_count > len(_within(file.comments, body.start_byte, body.end_byte)) + 2:
             continue
         text = re.sub(r'^(""".*?"""|\'\'\'.*?\'\'\') ?', "", file.text(body))
         remarks = file.remarks(node.start_byte, node.end_byte)

@@ -10,4 +10,4 @@ from wakeline.code.languages.script.language import Script
 
 LANGUAGES: tuple[Language, ...] = (Python(), Script(), Go(), Rust(), Java(), CSharp())
 BY_ENDING = {ending: language for language in LANGUAGES for ending in language.names}
-LANGUAGE_NAMES = "Python, TypeScript, JavaScript, Go, Rust, Java or C#"
+LANGUAGE_NAMES = f"{', '.join(one.title for one in LANGUAGES[:-1])} or {LANGUAGES[-1].title}"

@@ -49,6 +49,7 @@ _UNREAD = {
         "Zig": "zig",
     }.items()
     for ending in endings.split()
+    if ending not in BY_ENDING
 }
 INSTALLED = frozenset(["node_modules", "site-packages", "dist-packages", "bower_components"])
 _VENDORED = INSTALLED | {

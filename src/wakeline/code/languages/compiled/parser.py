@@ -178,6 +178,13 @@ class BraceParser(ABC):
         """The type of a method that is written outside it."""
         return ""
 
+    def body(self, node: Node) -> Node | None:
+        """That of a function or class. A grammar may have no field for it."""
+        return node.child_by_field_name("body")
+
+    def parameters(self, walk: Walk, node: Node) -> list[Parameter]:
+        return _parameters(walk, node.child_by_field_name("parameters"))
+
     def parse(self, source: bytes) -> ModuleFacts:
         source, root = self._tree(source)
         walk = Walk(source)
@@ -201,7 +208,7 @@ class BraceParser(ABC):
         return source, root
 
     def function(self, walk: Walk, node: Node) -> None:
-        body, title = node.child_by_field_name("body"), node.child_by_field_name("name")
+        body, title = self.body(node), node.child_by_field_name("name")
         walk.todo += (child for child in node.named_children if child not in (body, title))
         if body is None:
             return
@@ -213,7 +220,7 @@ class BraceParser(ABC):
         draft.owner = owner
         walk.define(draft, node, body)
         draft.start = (title or node).start_byte
-        draft.parameters = _parameters(walk, node.child_by_field_name("parameters"))
+        draft.parameters = self.parameters(walk, node)
         draft.types.update((one.name, type_name(one.annotation)) for one in draft.parameters)
         statements = [
             one
@@ -227,7 +234,7 @@ class BraceParser(ABC):
 
     def class_(self, walk: Walk, node: Node) -> None:
         title = part(node, "name")
-        body = node.child_by_field_name("body") or node.child_by_field_name("type")
+        body = self.body(node) or node.child_by_field_name("type")
         draft = Draft("class", walk.text(title), walk.scope)
         walk.todo += (child for child in node.named_children if child not in (body, title))
         walk.define(draft, node, body or node.children[-1])

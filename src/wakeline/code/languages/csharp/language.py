@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class CSharp(CompiledLanguage):
     """C#."""
 
+    title = "C#"
     names = dict.fromkeys(["cs"], "csharp")
     manifests = re.compile(r".*\.csproj")
     unobservable = CompiledLanguage.unobservable | {"undeclared_import"}

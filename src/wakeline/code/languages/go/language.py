@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 class Go(CompiledLanguage):
     """Go."""
 
+    title = "Go"
     names = dict.fromkeys(["go"], "go")
     manifests = re.compile(r"go\.mod")
     test_files = re.compile(r"_test\.go$|(?:^|/)testdata/")

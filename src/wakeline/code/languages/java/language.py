@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class Java(CompiledLanguage):
     """Java."""
 
+    title = "Java"
     names = dict.fromkeys(["java"], "java")
     manifests = re.compile(r"pom\.xml|build\.gradle(?:\.kts)?")
     unobservable = CompiledLanguage.unobservable | {"undeclared_import"}

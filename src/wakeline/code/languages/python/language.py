@@ -23,6 +23,7 @@ def _is_collected(function: Function) -> bool:
 class Python(Language):
     """Python, up to 3.14."""
 
+    title = "Python"
     names = dict.fromkeys(["py", "pyw"], "python")
     manifests = re.compile(
         r"pyproject\.toml|setup\.cfg|py\.typed|Pipfile|environment\.ya?ml|.*requirements.*\.(?:txt|in)"

@@ -15,6 +15,7 @@ _TOP_LEVEL_MODULE = re.compile(r"(?:^|(?:^|/)src/)\w+(?:/mod)?\.rs$")
 class Rust(CompiledLanguage):
     """Rust."""
 
+    title = "Rust"
     names = dict.fromkeys(["rs"], "rust")
     manifests = re.compile(r"Cargo\.toml")
     test_files = re.compile(r"(?:^|/)(?:\w+_)?(?:tests|benches)/|(?:^|[/_])tests?(?:_\w+)?\.rs$")

@@ -19,6 +19,7 @@ _TEST_CALLS = frozenset(["describe", "it", "test", "suite", "test.describe", "QU
 class Script(Language):
     """TypeScript and JavaScript."""
 
+    title = "TypeScript, JavaScript"
     names = (
         dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript")
         | dict.fromkeys(["ts", "mts", "cts", "tsx"], "typescript")
