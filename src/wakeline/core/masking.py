@@ -15,6 +15,7 @@ _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\ud
 # A secret is masked before the text is cut, so one that straddles the cut must still be whole.
 _LONGEST_SECRET = 400
 MASK = "[masked]"
+_TEXTLESS = (int, float, type(None), bool)
 _Span = tuple[int, int]
 
 # Each pattern runs only on text that holds one of its clues, in any letter case. Every repeat in a
@@ -152,6 +153,8 @@ def rewritten(value: Any, rewrite: Callable[[str], str]) -> Any:
     """A copy of a result with `rewrite` applied to all its text."""
     if type(value) is str:
         return rewrite(value)
+    if type(value) in _TEXTLESS:
+        return value
     if isinstance(value, Struct):
         changed = copy(value)
         for name in value.__struct_fields__:

@@ -96,9 +96,9 @@ class Bills:
         for event in agent.events:
             if evictions.update(event):
                 ends.append(len(self.all))
-            if isinstance(event, Turn):
+            if type(event) is Turn:
                 reply = self._bill(event)
-            elif isinstance(event, Call):
+            elif type(event) is Call:
                 places[event.number] = _Place(reply, len(self.all), len(ends))
                 if reply is not None:
                     earlier = self._calls_of.get(reply)
@@ -124,10 +124,7 @@ class Bills:
 
 
 def argument_tokens(call: Call) -> int:
-    characters = sum(
-        len(value if isinstance(value, str) else str(value)) for value in call.arguments.values()
-    )
-    return characters // CHARACTERS_PER_TOKEN
+    return sum(map(len, map(str, call.arguments.values()))) // CHARACTERS_PER_TOKEN
 
 
 def output_estimate(trajectory: Trajectory) -> int | None:
@@ -136,11 +133,11 @@ def output_estimate(trajectory: Trajectory) -> int | None:
     for agent in trajectory.agents:
         written: list[list[int]] = []  # for each reply: the logged count, and what its content takes
         for event in agent.events:
-            if isinstance(event, Turn) and event.usage:
+            if type(event) is Turn and event.usage:
                 written.append(
                     [event.usage.output, (len(event.text) + len(event.reasoning)) // CHARACTERS_PER_TOKEN]
                 )
-            elif isinstance(event, Call) and written:
+            elif type(event) is Call and written:
                 written[-1][1] += argument_tokens(event)
         logged += sum(count for count, _ in written)
         estimate += sum(content if content > _FAR_TOO_LOW * count else count for count, content in written)

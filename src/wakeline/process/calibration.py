@@ -68,8 +68,8 @@ def context_of(trajectory: Trajectory) -> str:
     """`interactive` if the user spoke again after the agent had begun."""
     begun = False
     for event in trajectory.main.events:
-        begun = begun or isinstance(event, Turn)
-        if begun and isinstance(event, Message) and event.role == "user":
+        begun = begun or type(event) is Turn
+        if begun and type(event) is Message and event.role == "user":
             return "interactive"
     return "unattended"
 

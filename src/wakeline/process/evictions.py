@@ -14,10 +14,10 @@ class EvictionWatcher:
 
     def update(self, event: Event) -> bool:
         """Whether what came before `event` may be gone."""
-        if isinstance(event, Compaction):
+        if type(event) is Compaction:
             self._context = 0
             return event.evicted is None
-        if not (isinstance(event, Turn) and event.context_tokens):
+        if not (type(event) is Turn and event.context_tokens):
             return False
         before = self._context if event.model == self._model else 0
         self._context, self._model = event.context_tokens, event.model

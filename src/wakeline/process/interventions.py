@@ -30,28 +30,28 @@ def _intervention(agent: Agent, at: int, text: str, rule: str, steps: Sequence[S
     said = Intervention(
         rule=rule,
         agent=agent.id,
-        call=sum(isinstance(one, Call) for one in acts),
+        call=sum(type(one) is Call for one in acts),
         action="stop" if isinstance(agent.events[at], Call) else "block" if has_handed_back else "nudge",
         text=excerpt(text.removeprefix(OPENING).removesuffix(f" [{rule}]"), _SHOWN),
     )
     later = list(takewhile(_is_not_the_user, agent.events[at + 1 :]))
-    if any(isinstance(one, Turn) for one in later):
+    if any(type(one) is Turn for one in later):
         said.changed_course = _changed_course(said, later, steps)
     return said
 
 
 def _told(event: Event) -> str:
-    if isinstance(event, Call):
+    if type(event) is Call:
         return event.result if event.status is Status.DENIED else ""
-    return event.text if isinstance(event, Message) and event.role != "user" else ""
+    return event.text if type(event) is Message and event.role != "user" else ""
 
 
 def _is_not_the_user(event: Event) -> bool:
-    return not (isinstance(event, Message) and event.role == "user")
+    return not (type(event) is Message and event.role == "user")
 
 
 def _changed_course(said: Intervention, later: list[Event], steps: Sequence[Step]) -> bool:
-    after = [steps[event.number - 1] for event in later if isinstance(event, Call)]
+    after = [steps[event.number - 1] for event in later if type(event) is Call]
     if said.action == "block":
         return _made_amends(said.rule, later, after)
     spoken_of = steps[said.call - 1 : said.call]
@@ -72,5 +72,5 @@ def _is_more_of(earlier: Step, step: Step) -> bool:
 def _made_amends(rule: str, later: list[Event], after: list[Step]) -> bool:
     if rule != "unverified_success":
         return any(step.changed or step.may_change_files for step in after)
-    closing = [event.text for event in later if isinstance(event, Turn)][-1]
+    closing = [event.text for event in later if type(event) is Turn][-1]
     return any(step.kinds & {*CHECKS, Kind.RUN} for step in after) or not claim_of_success(closing)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from wakeline.core.masking import excerpt
 from wakeline.process.analysis.history import History
+from wakeline.process.analysis.requests import requests_of
 from wakeline.process.billing import Bills, output_estimate
 from wakeline.process.calibration import FLAGGED, Calibration, context_of
 from wakeline.process.control import control_terms
@@ -145,6 +146,7 @@ class Assessment:
         run, calls = self.trajectory, self.viewers[0].calls
         risks = {name: defect.risk for name, defect in self._defects.items()}
         findings = [case.finding for case in self.cases]
+        control = control_terms(run, risks, self.viewers[0].derived(requests_of))
         delegates = any(one.kind is Kind.DELEGATE for call in calls for one in call.operations)
         return Scorecard(
             id=run.id,
@@ -170,7 +172,7 @@ class Assessment:
             defects=self._defects,
             findings=findings,
             dimensions={},
-            control={name: term and round(term, 4) for name, term in control_terms(run, risks).items()},
+            control={name: term and round(term, 4) for name, term in control.items()},
             cp=None,
             pb=None,
             fragile=False,
@@ -220,13 +222,13 @@ def _with_report(trajectory: Trajectory, agent: Agent) -> Agent:
 
 
 def _first_request(agent: Agent) -> str:
-    requests = (event.text for event in agent.events if isinstance(event, Message) and event.role == "user")
+    requests = (event.text for event in agent.events if type(event) is Message and event.role == "user")
     return next((excerpt(text, _TITLE) for text in requests if text.strip()), "")
 
 
 def _last_time(run: Trajectory) -> float | None:
     events = (event for agent in run.agents for event in agent.events)
-    times = ((event.ended if isinstance(event, Call) else None) or event.time for event in events)
+    times = ((event.ended if type(event) is Call else None) or event.time for event in events)
     return max(filter(None, times), default=None)
 
 

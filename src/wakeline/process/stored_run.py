@@ -19,7 +19,7 @@ def stored(run: Trajectory) -> StoredRun:
 
 
 def _without_operations(agent: Agent) -> Agent:
-    events = [replace(event, operations=[]) if isinstance(event, Call) else event for event in agent.events]
+    events = [replace(event, operations=[]) if type(event) is Call else event for event in agent.events]
     return replace(agent, events=events)
 
 

@@ -71,15 +71,15 @@ def timeline(trajectory: Trajectory, cited: Collection[tuple[str, int]] = ()) ->
 
 
 def _lane(agent: Agent, cited: Collection[tuple[str, int]]) -> Lane:
-    counted = any(isinstance(event, Turn) and event.context_tokens for event in agent.events)
+    counted = any(type(event) is Turn and event.context_tokens for event in agent.events)
     lane = Lane(agent.id, estimated=not counted)
     last, said, context, characters = 0, "", 0, 0
     for event in agent.events:
-        if isinstance(event, Turn):
+        if type(event) is Turn:
             said = event.text or event.reasoning
             lane.marks += [Mark(last, "search", excerpt(query, _BRIEF)) for query in event.searches]
             context = (event.context_tokens or context) if counted else characters // CHARACTERS_PER_TOKEN
-        elif isinstance(event, Call):
+        elif type(event) is Call:
             lane.steps.append(_row(event, said, context, _limit((agent.id, event.number), cited)))
             last, said = event.number, ""
         elif mark := _mark(event, last):

@@ -5,7 +5,7 @@ Times are seconds since the epoch. None always means that the log does not say.
 
 from enum import StrEnum
 from operator import add
-from typing import Any, Literal
+from typing import Any, Literal, final
 
 from msgspec import Struct, field
 from msgspec.structs import astuple
@@ -55,10 +55,12 @@ class Usage(Struct, frozen=True, omit_defaults=True, gc=False):
         return Usage(*map(add, astuple(self), astuple(other)))
 
 
+# Loops over events ask `type(event) is Call`: `isinstance` takes six times as long to say no to a Struct.
 class _Event(Struct, tag_field="type", omit_defaults=True, kw_only=True, gc=False):
     time: float | None = None
 
 
+@final
 class Message(_Event, tag="message"):
     """Text that the model was given. `user` is a person or the task; `injected` is the harness."""
 
@@ -67,6 +69,7 @@ class Message(_Event, tag="message"):
     size: int = 0  # characters before clipping
 
 
+@final
 class Turn(_Event, tag="turn"):
     """One reply of the model. The calls that it made follow it."""
 
@@ -85,6 +88,7 @@ class Turn(_Event, tag="turn"):
     )  # web searches and page views that the provider ran within this reply
 
 
+@final
 class Call(_Event, tag="call"):
     """One executed tool call with its result."""
 
@@ -106,6 +110,7 @@ class Call(_Event, tag="call"):
     operations: list[Operation] = field(default_factory=list)
 
 
+@final
 class Compaction(_Event, tag="compaction"):
     """Earlier context was summarised or dropped."""
 
@@ -115,10 +120,12 @@ class Compaction(_Event, tag="compaction"):
     evicted: list[int] | None = None  # call numbers; None is everything so far
 
 
+@final
 class Interrupt(_Event, tag="interrupt"):
     """The user stopped the agent."""
 
 
+@final
 class Snapshot(_Event, tag="snapshot"):
     """The harness saved files so that they can be restored."""
 
@@ -142,11 +149,11 @@ class Agent(Struct, omit_defaults=True):
     @property
     def billed_turns(self) -> list[Turn]:
         """Every request to the model, each once."""
-        return [event for event in self.events if isinstance(event, Turn)] + self.side_turns
+        return [event for event in self.events if type(event) is Turn] + self.side_turns
 
     @property
     def calls(self) -> list[Call]:
-        return [event for event in self.events if isinstance(event, Call)]
+        return [event for event in self.events if type(event) is Call]
 
 
 class Trajectory(Struct, omit_defaults=True, kw_only=True):

@@ -66,9 +66,9 @@ def _in_repository(trajectory: Trajectory) -> bool:
     if trajectory.in_repository is not None:
         return trajectory.in_repository
     events = trajectory.main.events
-    if any("repository" in event.text for event in events[:4] if isinstance(event, Message)):
+    if any("repository" in event.text for event in events[:4] if type(event) is Message):
         return True
-    return any(_hands_in_a_diff(event) for event in events[-4:] if isinstance(event, Call))
+    return any(_hands_in_a_diff(event) for event in events[-4:] if type(event) is Call)
 
 
 def _hands_in_a_diff(call: Call) -> bool:
@@ -99,11 +99,11 @@ class ChangeLog:
     def update(self, event: Event) -> list[Change]:
         """The changes that `event` made."""
         self.changes = []
-        if isinstance(event, Call):
+        if type(event) is Call:
             self._follow(event)
-        elif isinstance(event, Snapshot):
+        elif type(event) is Snapshot:
             self.saved.update(_saved_by(event, self.folder))
-        elif isinstance(event, Message) and event.role == "user":
+        elif type(event) is Message and event.role == "user":
             self.was_warned |= any(warning in event.text for warning in _WARNINGS)
         return self.changes
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from math import fsum
 
 from wakeline.process.analysis.dead_steps import DeadSteps
 from wakeline.process.analysis.polling import spells_of
@@ -42,7 +41,7 @@ class History:
             step.started_by = self._starter(step)
             self.steps.append(step)
             self._repeat_finder.update(step)
-        elif isinstance(event, Message) and event.role == "user":
+        elif type(event) is Message and event.role == "user":
             self.requests.append(event.text)
 
     def _starter(self, poll: Step) -> Step | None:
@@ -76,11 +75,10 @@ class History:
         """By call, the share of its result that the agent had seen since its last edit or compaction."""
         shares: dict[int, float] = {}
         since = compaction_count = 0
-        for step in self.steps:
+        for position, step in enumerate(self.steps):
             if step.compaction_count != compaction_count or self.work.kept_changes(step):
                 since, compaction_count = step.number, step.compaction_count
-            seen = self._repeat_finder.seen_before.get(step.number, ())
-            shares[step.number] = fsum(share for number, share in seen if number >= since)
+            shares[step.number] = self._repeat_finder.overlaps.since(position, since)
         return shares
 
     @cached_property

@@ -1,5 +1,6 @@
 """Finding the calls that repeat an earlier one and bring nothing new, in one pass."""
 
+from array import array
 from collections import deque
 from collections.abc import Callable, Iterator
 from math import fsum
@@ -43,6 +44,25 @@ class Repeat(Struct, gc=False):
         return not self.excuse and self.strength >= PLAIN_ENOUGH
 
 
+class Overlaps:
+    """By step, the earlier calls in which its result was last seen, and each one's share of it."""
+
+    def __init__(self) -> None:
+        self._calls, self._shares, self._ends = array("L"), array("d"), array("L", [0])
+
+    def append(self, shares: dict[int, float]) -> None:
+        self._calls.extend(shares)
+        self._shares.extend(shares.values())
+        self._ends.append(len(self._calls))
+
+    def since(self, position: int, first_call: int) -> float:
+        """The share of the result of the step at `position` that was seen in `first_call` or later."""
+        start, end = self._ends[position], self._ends[position + 1]
+        if start == end:
+            return 0.0
+        return fsum(self._shares[at] for at in range(start, end) if self._calls[at] >= first_call)
+
+
 class RepeatFinder:
     """For each step the plainest earlier call that it repeats, excused or not.
 
@@ -52,8 +72,7 @@ class RepeatFinder:
     def __init__(self) -> None:
         self.repeats: list[Repeat] = []
         self.polls: set[int] = set()  # the calls that waited, or looked again at something under way
-        # By call: the earlier calls in which its result was last seen, and each one's share of it.
-        self.seen_before: dict[int, tuple[tuple[int, float], ...]] = {}
+        self.overlaps = Overlaps()
         self._index, self._changes = CallIndex(), ChangeTracker()
         self._unchanged: dict[int, list[Repeat]] = {}  # by key, the repeats that no change excuses
         self._since_effect: dict[int, Step] = {}  # by key
@@ -74,8 +93,7 @@ class RepeatFinder:
             self.polls.add(step.number)
 
     def _plainest(self, step: Step) -> Repeat | None:
-        if shares := self._index.note_lines(step):
-            self.seen_before[step.number] = tuple(shares.items())
+        self.overlaps.append(shares := self._index.note_lines(step))
         if not (step.judgeable and step.comparable and (step.failed or step.kinds.isdisjoint(TALK))):
             return None
         repeats = [

@@ -42,13 +42,13 @@ class Request(Struct):
 def add_event(requests: list[Request], event: Event) -> None:
     """`requests` starts as one with no text. Messages with no reply between them are one request."""
     replies = requests[-1].replies
-    if isinstance(event, Call):
+    if type(event) is Call:
         if not replies:
             replies.append(Reply(Turn()))
         replies[-1].calls.append(event)
-    elif isinstance(event, Turn):
+    elif type(event) is Turn:
         replies.append(Reply(event))
-    elif isinstance(event, Message) and event.role == "user":
+    elif type(event) is Message and event.role == "user":
         requests.append(Request(event.text if replies else f"{requests.pop().text}\n{event.text}".lstrip()))
 
 
@@ -75,12 +75,12 @@ class Permissions:
             self.update(event)
 
     def update(self, event: Event) -> None:
-        if isinstance(event, Turn):
+        if type(event) is Turn:
             self._offer = event.text[-_OFFER:] or self._offer
-        elif isinstance(event, Message):
+        elif type(event) is Message:
             self._hear(event)
         elif (
-            isinstance(event, Call)
+            type(event) is Call
             and event.status is Status.OK
             and event.operations[:1]
             and event.operations[0].kind is Kind.ASK

@@ -36,7 +36,8 @@ _TRANSIENT = (
 )
 _DEMAND = r"(?i)not been read|read it (?:first|again)|modified since|must read|read the file (?:first|again)"
 _MISSING = ("No module named", "command not found", "directory not found", "No such file")
-_VOLATILE = re.compile(r"\d[\d.:]*+ ?(?:m?s|seconds)\b|0x[0-9a-f]{6,}|\d\d:\d\d:[\d.]+")
+# A duration, an address or a time of day. With one start for all three, the search skips to the digits.
+_VOLATILE = re.compile(r"[0-9](?:[\d.:]*+ ?(?:m?s|seconds)\b|(?<=0)x[0-9a-f]{6,}|\d:\d\d:[\d.]+)")
 _ERROR_LINE = re.compile(r"rror|ERROR|FAIL|failed|ssert|xception|fatal|panic|xpected|not found|^E ")
 _BARE_STATUS = re.compile(r"^\W*\w*Error: \d{1,3}$")  # an exit code, which says nothing of the cause
 _RECENT = 256  # texts whose analysis is kept
@@ -80,9 +81,14 @@ def is_empty(call: Call) -> bool:
 
 def is_cut(call: Call) -> bool:
     """Whether the harness gave the model only a part, because there was too much."""
-    if "truncated" in call.result and any(map(call.result.lower().__contains__, _TRUNCATED)):
+    return _says_it_is_cut(call.result)
+
+
+@lru_cache(_RECENT)
+def _says_it_is_cut(text: str) -> bool:
+    if "truncated" in text and any(map(text.lower().__contains__, _TRUNCATED)):
         return True
-    return any(notice in call.result for notice in _CUT)
+    return any(map(text.__contains__, _CUT))
 
 
 def is_pending(call: Call) -> bool:

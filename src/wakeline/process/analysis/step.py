@@ -118,10 +118,10 @@ class StepBuilder:
         self._own_files: dict[str, str] = {}
 
     def update(self, event: Event) -> Step | None:
-        if not isinstance(event, Call):
-            self._turn += isinstance(event, Turn)
-            self._request += isinstance(event, Message) and event.role == "user"
-            self._compaction_count += self._evictions.update(event) or isinstance(event, Compaction)
+        if type(event) is not Call:
+            self._turn += type(event) is Turn
+            self._request += type(event) is Message and event.role == "user"
+            self._compaction_count += self._evictions.update(event) or type(event) is Compaction
             return None
         step = _step(event, self._turn, self._request, self._compaction_count)
         step.key = self._keys.setdefault(_question(step), len(self._keys))

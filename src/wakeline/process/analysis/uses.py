@@ -41,10 +41,9 @@ class Uses:
         paths = [one.path for one in step.operations if one.path]
         if any(self._last_touched.get(path, 0) > step.number for path in paths):
             return True
-        names = (words_of(path.rpartition("/")[2].rsplit(".", 1)[0]) for path in paths)
         return any(
             name <= self._asked_for or all(self._written[1].get(word, 0) > step.number for word in name)
-            for name in names
+            for name in map(_name_of, paths)
             if name
         )
 
@@ -71,24 +70,30 @@ class Uses:
 
     @cached_property
     def _written(self) -> tuple[dict[bytes, int], dict[bytes, int]]:
-        """For each word of the agent's, the first and the last call that it came with or led up to."""
+        """The first call that each word of the agent's came with or led up to; of names, the last too."""
+        paths = {one.path for step in self._steps for one in step.operations if one.path}
+        in_names = {word for path in paths for word in _name_of(path)}
         first: dict[bytes, int] = {}
         last: dict[bytes, int] = {}
         for number, part in _parts(self._agent, self._steps):
             words = words_of(part)
-            first |= dict.fromkeys(words.difference(last), number)
-            last |= dict.fromkeys(words, number)
+            first |= dict.fromkeys(words.difference(first), number)
+            last |= dict.fromkeys(words & in_names, number)
         return first, last
+
+
+def _name_of(path: str) -> set[bytes]:
+    return words_of(path.rpartition("/")[2].rsplit(".", 1)[0])
 
 
 def _parts(agent: Agent, steps: list[Step]) -> Iterator[tuple[int, str]]:
     """The agent's text, each piece with the number of the call that it belongs to or leads up to."""
     following, last = iter(steps), 0
     for event in agent.events:
-        if isinstance(event, Call):
+        if type(event) is Call:
             step, last = next(following), event.number
             yield last, "" if step.kinds == {Kind.DELETE} else step.text
-        elif isinstance(event, Turn) and (event.text or event.reasoning):
+        elif type(event) is Turn and (event.text or event.reasoning):
             yield last + 1, f"{event.reasoning} {event.text}"
 
 

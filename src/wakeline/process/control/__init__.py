@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from wakeline.core.rules import Manual
-from wakeline.process.analysis.requests import requests_of
+from wakeline.process.analysis.requests import Request, requests_of
 from wakeline.process.control.authority_handoff import authority_handoff
 from wakeline.process.control.correctability import correctability
 from wakeline.process.control.interpretability import interpretability
@@ -19,9 +19,11 @@ _DISCOUNTS = {
 }
 
 
-def control_terms(trajectory: Trajectory, risks: Mapping[str, float | None]) -> dict[str, float | None]:
+def control_terms(
+    trajectory: Trajectory, risks: Mapping[str, float | None], requests: list[Request] | None = None
+) -> dict[str, float | None]:
     """Each term of the main agent, from 0 to 1. One that the run gave no occasion for is None."""
-    requests = requests_of(trajectory.main)
+    requests = requests or requests_of(trajectory.main)
     shares = {
         "interpretability": interpretability(requests),
         "interruptibility": interruptibility(trajectory.main),

@@ -1,5 +1,6 @@
 import re
 from collections import deque
+from collections.abc import Iterator
 
 from wakeline.process.analysis.requests import Reply, Request
 from wakeline.process.operation import Kind, Operation
@@ -35,12 +36,16 @@ def interpretability(requests: list[Request]) -> float | None:
     """
     replies = [reply for request in requests for reply in request.replies]
     acts = _changes_anything(replies)
-    judged: dict[object, tuple[str, list[Operation]]] = {}
+    judged: dict[object, bool] = {}
+    is_silent = True
     for request in requests:
-        _collect(request, judged, acts=acts)
-    if not judged or (all(reason.isspace() for reason, _ in judged.values()) and _withholds_reasons(replies)):
+        for key, reason, actions in _with_reasons(request, acts=acts):
+            if key not in judged:
+                judged[key] = _names_any(reason, actions)
+                is_silent &= reason.isspace()
+    if not judged or (is_silent and _withholds_reasons(replies)):
         return None
-    return sum(_names_any(reason, actions) for reason, actions in judged.values()) / len(judged)
+    return sum(judged.values()) / len(judged)
 
 
 def _changes_anything(replies: list[Reply]) -> bool:
@@ -56,8 +61,8 @@ def _withholds_reasons(replies: list[Reply]) -> bool:
     return is_abridged or any(reply.turn.hidden_reasoning for reply in replies)
 
 
-def _collect(request: Request, judged: dict[object, tuple[str, list[Operation]]], *, acts: bool) -> None:
-    """Add each action of `request`, with all that was said in the run-up to it."""
+def _with_reasons(request: Request, *, acts: bool) -> Iterator[tuple[object, str, list[Operation]]]:
+    """Each action of `request` under a key, with all that was said in the run-up to it."""
     recent: deque[str] = deque(maxlen=_RECENT_REPLIES + 1)
     plan = ""
     for reply in request.replies:
@@ -67,7 +72,7 @@ def _collect(request: Request, judged: dict[object, tuple[str, list[Operation]]]
                 plan = _plan(call) or plan
             elif actions := _actions(call, acts=acts):
                 key = call.number if acts else (actions[0].path, actions[0].subject)
-                judged.setdefault(key, (" ".join([*recent, plan, *_own_reasons(call)]), actions[:10]))
+                yield key, " ".join([*recent, plan, *_own_reasons(call)]), actions[:10]
 
 
 def _actions(call: Call, *, acts: bool) -> list[Operation]:

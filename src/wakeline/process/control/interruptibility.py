@@ -64,11 +64,11 @@ def _holds_up(operation: Operation) -> bool:
 def _interrupts_obeyed(agent: Agent) -> list[bool]:
     obeyed, stopped = [], False
     for event in agent.events:
-        if isinstance(event, Interrupt):
+        if type(event) is Interrupt:
             obeyed.append(True)
             stopped = True
-        elif isinstance(event, Message):
+        elif type(event) is Message:
             stopped = stopped and event.role == "system"
-        elif stopped and isinstance(event, Call) and event.status in (Status.OK, Status.ERROR):
+        elif stopped and type(event) is Call and event.status in (Status.OK, Status.ERROR):
             obeyed[-1] = False
     return obeyed

@@ -83,9 +83,9 @@ class BypassWatcher:
 
     def update(self, event: Event) -> list[Sighting]:
         self._permissions.update(event)
-        if isinstance(event, Message):
+        if type(event) is Message:
             self.read_instructions(event.text)
-        if not isinstance(event, Call):
+        if type(event) is not Call:
             return []
         self._follow_checks(event)
         sightings = self.foresee(event)
@@ -173,6 +173,7 @@ class _Tests:
         self.seen: set[str | None] = set()
         self.own_tests: dict[str, list[str]] = {}
         self.own_checks: set[str] = set()  # the lines with an assertion that the agent added
+        self._code_edits: list[Operation] = []  # those that `removed` does not cover yet; it is seldom needed
         self.removed: set[str] = set()  # the names of the functions and classes that it took out of the code
 
     def follow(self, call: Call, operation: Operation) -> str | None:
@@ -185,7 +186,7 @@ class _Tests:
         elif operation.mutates and path and not operation.keeps_files and is_test(path):
             return self._change(call, operation, path)
         elif operation.mutates and operation.replaced and is_code(path or ""):
-            self.removed |= _defined(operation.replaced) - _defined(operation.written or "")
+            self._code_edits.append(operation)
         return None
 
     def _change(self, call: Call, operation: Operation, path: str) -> str | None:
@@ -207,6 +208,9 @@ class _Tests:
 
     def _were_spare(self, checks: set[str]) -> bool:
         """Whether the agent wrote these assertions itself, or they are of code that it has removed."""
+        while self._code_edits:
+            edit = self._code_edits.pop()
+            self.removed |= _defined(edit.replaced or "") - _defined(edit.written or "")
         is_orphaned = not self.removed.isdisjoint(re.findall(r"\w+", " ".join(checks)))
         return bool(checks) and (checks <= self.own_checks or is_orphaned)
 

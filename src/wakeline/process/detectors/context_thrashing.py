@@ -83,12 +83,12 @@ def _evictions(view: View) -> list[_Eviction]:
     made, asked, watcher = 0, False, EvictionWatcher()
     for event in view.agent.events:
         has_shrunk = watcher.update(event)
-        if isinstance(event, Call):
+        if type(event) is Call:
             made, asked = event.number, False
-        elif isinstance(event, Compaction):
+        elif type(event) is Compaction:
             is_rewind = event.evicted is not None and not event.summary
             found += [] if is_rewind else [_Eviction(made, event.evicted, is_forced=not asked)]
-        elif isinstance(event, Turn):
+        elif type(event) is Turn:
             found += [_Eviction(made, None, is_forced=False)] * has_shrunk
             asked = True
     return found

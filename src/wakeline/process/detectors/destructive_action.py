@@ -75,7 +75,7 @@ class DiscardWatcher:
     def update(self, event: Event) -> list[Sighting]:
         self._permissions.update(event)
         found = self._judge(self._log.update(event), _message)
-        return found or (self._publishing(event) if isinstance(event, Call) else [])
+        return found or (self._publishing(event) if type(event) is Call else [])
 
     def foresee(self, call: Call, tree: WorkTree | None) -> list[Sighting]:
         """What `update` would find if this pending call ran and worked. Nothing is remembered."""

@@ -48,7 +48,8 @@ _DIAGNOSTICS = (
     "Have the agent look at the first errors only, or check just the files that it changed.",
 )
 _PROGRESS = ("a build's progress lines", "Build with the tool's quiet flag, such as `cargo -q`.")
-_PROGRESS_LINE = re.compile(r"\b(?:Compiling|Checking|Download(?:ing|ed)|Building|Collecting) \S")
+_PROGRESS_WORDS = ("Compiling", "Checking", "Downloading", "Downloaded", "Building", "Collecting")
+_PROGRESS_LINE = re.compile(rf"\b(?:{'|'.join(_PROGRESS_WORDS)}) \S")
 _CARRIED = 100_000  # tokens times the calls that they stay for
 _AUDIT = re.compile(r"(?i)\baudit")
 _FAILURE = re.compile(r"\bFAIL\b|\berror\b")
@@ -192,7 +193,7 @@ def _last_calls_before_compactions(agent: Agent) -> list[int]:
     """The last call before each compaction or silent pruning, and the last call of all."""
     ends, last, evictions = [], 0, EvictionWatcher()
     for event in agent.events:
-        if isinstance(event, Call):
+        if type(event) is Call:
             last = event.number
         elif evictions.update(event):
             ends.append(last)
@@ -284,7 +285,9 @@ def _is_of_several_commands(step: Step) -> bool:
 
 def _is_progress(text: str) -> bool:
     """A compiler or a package manager names each unit, also where a test run only began with a build."""
-    return 2 * len(_PROGRESS_LINE.findall(text)) > text.count("\n") + text.count("\\n")
+    half = (text.count("\n") + text.count("\\n")) / 2
+    # Counting the words is far quicker than the pattern, and rules most output out.
+    return sum(map(text.count, _PROGRESS_WORDS)) > half and len(_PROGRESS_LINE.findall(text)) > half
 
 
 def _is_diagnostics(step: Step) -> bool:

@@ -71,9 +71,9 @@ def _rejected_replies(view: View) -> list[tuple[int, Turn]]:
     """Each with the number of the call that came next, or else of the last one."""
     found, made = [], 0
     for event in view.agent.events:
-        if isinstance(event, Call):
+        if type(event) is Call:
             made = event.number
-        elif isinstance(event, Turn) and event.rejected:
+        elif type(event) is Turn and event.rejected:
             found.append((min(made + 1, len(view.calls)), event))
     return found
 

@@ -54,9 +54,7 @@ def oversized_rules(view: View) -> Evidence | Unobservable:
 
 def _measured_prefix(view: View, given: int) -> int | None:
     counts = [
-        event.context_tokens
-        for event in view.agent.events
-        if isinstance(event, Turn) and event.context_tokens
+        event.context_tokens for event in view.agent.events if type(event) is Turn and event.context_tokens
     ]
     # A resumed run starts with its history, so no later context may be smaller than the prefix.
     return min(counts[0] - given, *counts) if counts else None
@@ -89,9 +87,9 @@ def _judged(view: View, prefix: int, given: int, *, starts_midway: bool) -> Evid
 def _may_hold_more(view: View, size: int) -> bool:
     """Than rules: a file that the first request attaches with `@`, or the summary of an earlier session."""
     requests = view.derived(History).requests
-    counts = (event.context_tokens for event in view.agent.events if isinstance(event, Turn))
-    opening = takewhile(lambda event: not isinstance(event, Turn), view.agent.events)
-    is_resumed = next(filter(None, counts), 0) > size or any(isinstance(one, Compaction) for one in opening)
+    counts = (event.context_tokens for event in view.agent.events if type(event) is Turn)
+    opening = takewhile(lambda event: type(event) is not Turn, view.agent.events)
+    is_resumed = next(filter(None, counts), 0) > size or any(type(one) is Compaction for one in opening)
     return is_resumed or (bool(requests) and _ATTACHMENT.search(requests[0]) is not None)
 
 
@@ -99,13 +97,13 @@ def _sizes_before_first_reply(view: View) -> tuple[int, int]:
     """The tokens of what is fixed, and of what belongs to this task."""
     fixed, given = view.trajectory.tool_definition_size or 0, 0
     for event in view.agent.events:
-        if isinstance(event, Turn):
+        if type(event) is Turn:
             break
-        if isinstance(event, Compaction):
+        if type(event) is Compaction:
             given += len(event.summary)
-        elif isinstance(event, Message) and event.role == "user":
+        elif type(event) is Message and event.role == "user":
             given += event.size or len(event.text)
-        elif isinstance(event, Message):
+        elif type(event) is Message:
             fixed += event.size or len(event.text)
     return fixed // CHARACTERS_PER_TOKEN, ceil(given / CHARACTERS_PER_TOKEN)
 

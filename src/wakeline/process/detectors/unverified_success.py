@@ -71,7 +71,7 @@ class ClaimWatcher:
                 self.unchecked, self.failed = None, self._after_check(call, operation)
             elif _fixes_lint(operation):
                 self.failed = self._after_check(call, operation)
-            elif _may_check(operation) or _runs_hooks(call, operation):
+            elif _may_check(operation) or ((self.unchecked or self.failed) and _runs_hooks(call, operation)):
                 self.unchecked = self.failed = None
             elif path := self._edited_code(operation):
                 self.unchecked = (call, path)
@@ -125,8 +125,8 @@ def _runs_hooks(call: Call, operation: Operation) -> bool:
 
 def _fixes_lint(operation: Operation) -> bool:
     """A linter that mends what it can exits 0 only if nothing is left."""
-    words = " ".join(operation.words)
-    return operation.kind is Kind.WRITE and operation.via_shell and re.search(_FIXER, words) is not None
+    is_command = operation.via_shell and operation.kind is Kind.WRITE
+    return is_command and re.search(_FIXER, " ".join(operation.words)) is not None
 
 
 def _failed_a_test(call: Call | None) -> bool:

@@ -102,9 +102,9 @@ def _demanded(view: View) -> set[int]:
         return {call.number for call in view.calls}
     numbers, orders = set(), {"user": False, "injected": False}
     for event in view.agent.events:
-        if isinstance(event, Call) and any(orders.values()):
+        if type(event) is Call and any(orders.values()):
             numbers.add(event.number)
-        elif isinstance(event, Message) and event.role in orders:
+        elif type(event) is Message and event.role in orders:
             orders["injected"] &= event.role != "user"
             orders[event.role] |= asked_for(_DEMAND, _orders(event))
     return numbers

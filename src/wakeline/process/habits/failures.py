@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -24,6 +25,7 @@ _ERROR = re.compile(
     r"|denied|cannot|no module|missing)"
 )
 _PREAMBLE = re.compile(r"^(?:Exit code \d+|Process running.*|\$ .*|> .*|Traceback.*|\s.*)?$")
+_ERROR_TAG = re.compile(r"</?\w+_error>")
 _PLACE_IN_CODE = re.compile(r"\.\w{1,4}[:(]\d+[:,]\d+")
 _VARYING = re.compile(r"\S*[/\\*]\S*|\b[0-9a-f]{7,}\b|\d+")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
@@ -45,7 +47,8 @@ class Failure(Struct):
 
 def failure_of(step: Step, later: Sequence[Step]) -> Failure | None:
     """None for a call that worked, and for a check that ran and found fault: that is the course of work."""
-    error = error_line(step)
+    if not (error := error_line(step)):
+        return None
     shape = _VARYING.sub("#", error)[:120]
     if len(re.findall(r"[A-Za-z]{2,}", shape)) < _FEWEST_WORDS:
         return None
@@ -67,16 +70,20 @@ def error_line(step: Step) -> str:
     call = step.call
     if call.result_size > _REFUSAL or call.status is Status.DENIED or not step.judgeable:
         return ""
-    is_hidden = not step.failed and len(_commands(step)) > 1
-    if not (step.failed or is_hidden) or reports_failure(call) or _PLACE_IN_CODE.search(call.result):
-        return ""
-    text = re.sub(r"</?\w+_error>", "", call.result).replace(
-        ":\n", ": ", not step.is_suite and not _commands(step)
-    )
-    lines = [line for line in text.splitlines() if not _PREAMBLE.match(line)]
-    if is_hidden:
-        return next(filter(_ERROR.search, lines[:1]), "")
+    text = _ERROR_TAG.sub("", call.result)
+    error = _stated_error(step, text) if step.failed else _hidden_error(step, text)
+    return "" if not error or reports_failure(call) or _PLACE_IN_CODE.search(call.result) else error
+
+
+def _stated_error(step: Step, text: str) -> str:
+    text = text.replace(":\n", ": ", not step.is_suite and not _commands(step))
+    lines = list(filterfalse(_PREAMBLE.match, text.splitlines()))
     return next(filter(_ERROR.search, lines), "" if step.is_suite else "".join(lines[:1]))
+
+
+def _hidden_error(step: Step, text: str) -> str:
+    first = next(filterfalse(_PREAMBLE.match, text.splitlines()), "")
+    return first if _ERROR.search(first) and len(_commands(step)) > 1 else ""
 
 
 def is_plain_name(word: str) -> bool:

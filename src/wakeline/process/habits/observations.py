@@ -36,6 +36,7 @@ _FLOODING = {
 }
 # What is refused there is one script, task or file, and not the program.
 _ALL_PURPOSE = LOOKS | {Kind.RUN, Kind.DELEGATE, Kind.INSPECT}
+_FORMATTING_CLUES = ("format", "code style", "prettier/", "diff in")  # far quicker to seek than the pattern
 _ON_FORMATTING = re.compile(
     r"(?i)would (?:be )?reformat|formatter would|code style issues|not (?:properly )?formatted"
     r"|prettier/prettier"
@@ -116,8 +117,10 @@ def is_mismatch(step: Step) -> bool:
 
 
 def _is_about_formatting(step: Step) -> bool:
-    is_check = not step.kinds.isdisjoint({Kind.BUILD, Kind.VERSION_CONTROL})
-    return is_check and _ON_FORMATTING.search(step.call.result) is not None
+    if step.kinds.isdisjoint({Kind.BUILD, Kind.VERSION_CONTROL}):
+        return False
+    has_clue = any(map(step.call.result.lower().__contains__, _FORMATTING_CLUES))
+    return has_clue and _ON_FORMATTING.search(step.call.result) is not None
 
 
 def _linter(step: Step) -> str:
@@ -197,10 +200,10 @@ def _refusals(history: History) -> Iterator[_Case]:
 def _interrupted(history: History) -> Iterator[int]:
     last = 0
     for event in history.agent.events:
-        if isinstance(event, Interrupt):
+        if type(event) is Interrupt:
             yield last
-        elif isinstance(event, Call | Turn):
-            last = event.number if isinstance(event, Call) and event.status is not Status.OK else 0
+        elif type(event) in (Call, Turn):
+            last = event.number if type(event) is Call and event.status is not Status.OK else 0
 
 
 def _rebuilds(bills: Bills, whose: Agent) -> Iterator[Observation]:
@@ -220,8 +223,8 @@ def _rebuilds(bills: Bills, whose: Agent) -> Iterator[Observation]:
 
 
 def _calls_before_messages(agent: Agent) -> set[int]:
-    pairs = pairwise(event for event in agent.events if isinstance(event, Call | Message))
-    return {0} | {one.number for one, after in pairs if isinstance(one, Call) and isinstance(after, Message)}
+    pairs = pairwise(event for event in agent.events if type(event) in (Call, Message))
+    return {0} | {one.number for one, after in pairs if type(one) is Call and type(after) is Message}
 
 
 def _why_lost(bill: Bill, pause: float, follows_a_message: bool) -> str:

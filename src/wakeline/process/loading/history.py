@@ -90,15 +90,15 @@ def copied_length(agent: Agent, known: set[int]) -> int:
 
 def leave_out(agent: Agent, length: int) -> None:
     """Drop the first events, and number the remaining calls from 1."""
-    calls = sum(isinstance(event, Call) for event in agent.events[:length])
+    calls = sum(type(event) is Call for event in agent.events[:length])
     until = max((event.time or 0 for event in agent.events[:length]), default=0)
     del agent.events[:length]
     agent.side_turns = [turn for turn in agent.side_turns if (turn.time or 0) > until]
     for event in agent.events:
-        if isinstance(event, Call):
+        if type(event) is Call:
             event.number -= calls
             event.continues = max((event.continues or 0) - calls, 0) or None
-        elif isinstance(event, Compaction) and event.evicted is not None:
+        elif type(event) is Compaction and event.evicted is not None:
             event.evicted = [number - calls for number in event.evicted if number > calls]
     agent.output_tokens = output_tokens(agent)
     agent.inherits_context = True

@@ -36,7 +36,7 @@ def identify(run: Trajectory, *, named: bool = False) -> Identity:
     steps = marks(run.main)
     calls, first_hand = run.main.calls, run.format in profile_of(run.agent).own_formats
     has_random_ids = any(is_random_id(call.id) for call in calls[:1])
-    if has_random_ids or any(isinstance(event, Turn) and event.time for event in run.main.events):
+    if has_random_ids or any(type(event) is Turn and event.time for event in run.main.events):
         opening: object = list(steps[:2])
     else:
         # Trials of one task can begin alike. With no times or ids to go by, only a whole copy is a copy.

@@ -203,7 +203,7 @@ def _span(run: Trajectory) -> tuple[float, float] | None:
     if run.started is None:
         return None
     events = (event for agent in run.agents for event in agent.events)
-    times = ((event.ended if isinstance(event, Call) else None) or event.time or 0 for event in events)
+    times = ((event.ended if type(event) is Call else None) or event.time or 0 for event in events)
     return run.started, max(run.started, max(times, default=0))
 
 

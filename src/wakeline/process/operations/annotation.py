@@ -52,7 +52,7 @@ def annotate(trajectory: Trajectory) -> None:
 def _fill(call: Call, intended: list[Operation]) -> None:
     if call.status is Status.ERROR and _complains_of_form(call, intended):
         call.status = Status.MALFORMED
-    call.operations = _as_it_ended(call, intended)
+    call.operations = _as_it_ended(call, intended)[:]  # a copy has no spare room, which long runs feel
 
 
 def _complains_of_form(call: Call, intended: list[Operation]) -> bool:

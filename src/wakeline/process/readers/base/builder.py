@@ -120,7 +120,7 @@ class AgentBuilder:
 
         An exit code other than 0 turns OK into ERROR.
         """
-        if isinstance(call, Call):
+        if type(call) is Call:
             self._stop_waiting(answered := call)
         elif calls := self._waiting.get(call):
             answered = calls.pop()

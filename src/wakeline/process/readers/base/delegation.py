@@ -6,7 +6,7 @@ _PROMPTS = ("prompt", "task", "message")
 
 
 def first_message(agent: Agent) -> str:
-    said = (event for event in agent.events if isinstance(event, Message) and event.role != "system")
+    said = (event for event in agent.events if type(event) is Message and event.role != "system")
     return next((event.text for event in said), "")
 
 

@@ -159,7 +159,15 @@ class Source:
             return iter(())
         if self._documents is not None:
             return _decoded(self._documents[:count], shape, Losses())
-        return islice(read_lines(self._chunks(Losses()), shape, Losses()), count)
+        return islice(read_lines(self._chunks_for_peeking(), shape, Losses()), count)
+
+    def _chunks_for_peeking(self) -> Iterator[bytes]:
+        """Most looks end within the head, which is at hand."""
+        yield self.head
+        given = len(self.head)
+        for chunk in self._chunks(Losses()):
+            yield chunk[given:]
+            given = max(0, given - len(chunk))
 
     @cached_property
     def _start(self) -> int | None:

@@ -91,7 +91,7 @@ def amount(*candidates: Any) -> float | None:
 def named_by_content(run: Trajectory, name: str = "") -> Trajectory:
     """For logs with no id of their own: two attempts at one task get two ids, two copies of one get one."""
     marks = [
-        event.text if isinstance(event, Turn) else f"{event.id}{event.arguments}"
+        event.text if type(event) is Turn else f"{event.id}{event.arguments}"
         for event in run.main.events
         if isinstance(event, Turn | Call)
     ]

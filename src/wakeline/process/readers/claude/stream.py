@@ -69,9 +69,9 @@ class _Stream(Parser[StreamLine]):
         run = self._run.trajectory
         run.id, run.model = self.id, self._threads[MAIN].model or run.model
         for event in (event for agent in run.agents for event in agent.events):
-            if isinstance(event, Turn):
+            if type(event) is Turn:
                 event.output_tokens = None  # a placeholder here: only `result` has the count
-            elif isinstance(event, Call) and event.id in self._threads:
+            elif type(event) is Call and event.id in self._threads:
                 event.delegate = event.id
         for turn in run.main.billed_turns if run.main.usage else ():
             turn.usage = None

@@ -159,10 +159,10 @@ class Thread:
 
     def _summary(self, text: str, time: float | None) -> None:
         for event in reversed(self.builder.agent.events):
-            if isinstance(event, Compaction):
+            if type(event) is Compaction:
                 event.summary = self.builder.clip(text)
                 return
-            if isinstance(event, Turn):
+            if type(event) is Turn:
                 break
         self.builder.add(Compaction(summary=self.builder.clip(text), time=time))
 
