@@ -34,7 +34,7 @@ def output_messages(span: Span) -> list[Message]:
     """What the model answered."""
     if messages := _recorded(span, "gen_ai.output.messages", "llm.output_messages.", "gen_ai.completion."):
         return messages
-    if messages := _objects([_adk(span, "llm_response").get("content")]):
+    if (response := _adk(span, "llm_response")) and (messages := _objects([response.get("content")])):
         return messages
     replies = [event.attributes.get("message") for event in span.events if event.name == "gen_ai.choice"]
     if span.attributes.get("gen_ai.output"):
@@ -85,8 +85,9 @@ def _anywhere(span: Span, key: str) -> Any:
 
 
 def _recorded(span: Span, key: str, *prefixes: str) -> list[Message]:
-    found = parsed(_anywhere(span, key))
-    names = "" if found else " ".join(span.attributes)
+    if found := parsed(_anywhere(span, key)):
+        return _objects(found)
+    names = " ".join(span.attributes)
     for prefix in prefixes:
         if not found and prefix in names:
             found = _unflattened(span.attributes, prefix)
@@ -95,8 +96,8 @@ def _recorded(span: Span, key: str, *prefixes: str) -> list[Message]:
 
 def _adk(span: Span, name: str) -> dict[str, Any]:
     """Google's ADK records the request and the response whole, in Gemini's shape."""
-    recorded = parsed(span.attributes.get(f"gcp.vertex.agent.{name}"))
-    return recorded if isinstance(recorded, dict) else {}
+    raw = span.attributes.get(f"gcp.vertex.agent.{name}")
+    return recorded if raw and isinstance(recorded := parsed(raw), dict) else {}
 
 
 def _objects(found: Any) -> list[Message]:

@@ -145,15 +145,15 @@ def _seconds(nanoseconds: int) -> float | None:
 def _attributes(pairs: Any) -> dict[str, Any]:
     # A slice is a list. Protobuf's own containers end an iteration by raising, which is slow.
     listed: list[KeyValue] = pairs[:]
-    return {pair.key: (held := pair.value).string_value or _value(held) for pair in listed}
+    return {pair.key: (held := pair.value).string_value or held.int_value or _value(held) for pair in listed}
 
 
 def _value(held: AnyValue) -> Any:
+    if number := held.double_value:  # asking which kind it is takes longer
+        return number if math.isfinite(number) else None
     match kind := held.WhichOneof("value"):
-        case "int_value" | "bool_value" | "string_value":
+        case "int_value" | "bool_value" | "string_value" | "double_value":
             return getattr(held, kind)
-        case "double_value":
-            return number if math.isfinite(number := held.double_value) else None
         case "array_value":
             return [_value(item) for item in held.array_value.values[:]]
         case "kvlist_value":

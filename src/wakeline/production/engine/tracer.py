@@ -60,8 +60,11 @@ class Tracer:
         self._take_details(seen, details)
         if details.root and details.response and details.role == "model":
             self._drop_bare_twin(details.response, details.start or 0, seen.trace)
-        for ready in self._state.links.resolve(seen, details):
-            self._place(ready)
+        if details.response or details.chain or details.rating:
+            for ready in self._state.links.resolve(seen, details):
+                self._place(ready)
+        else:
+            self._place(seen)
         if details.alias and details.alias != seen.trace:
             # What came under this model call, such as the client's own span, is no request by itself.
             self.assembler.open.pop(details.alias, None)

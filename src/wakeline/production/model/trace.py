@@ -63,7 +63,8 @@ class ModelCall(Struct, array_like=True, gc=False):
     response: int | None
 
     def is_twin(self, other: "ModelCall") -> bool:
-        if self.tokens != other.tokens or self.start >= other.end or other.start >= self.end:
+        """Of a call with the same tokens."""
+        if self.start >= other.end or other.start >= self.end:
             return False
         named_apart = self.response and other.response and self.response != other.response
         return self.library != other.library or not named_apart
@@ -86,10 +87,10 @@ class Spans(Struct, gc=False):
 
     def absorb(self, seen: Observation, details: Details) -> None:
         if details.start and seen.time:
-            self.first, self.last = (
-                min(self.first or details.start, details.start),
-                max(self.last or 0, seen.time),
-            )
+            if not self.first or details.start < self.first:
+                self.first = details.start
+            if seen.time > (self.last or 0):
+                self.last = seen.time
         if details.root:
             self.route, self.health_check = seen.name, details.role == "health"
         self.reached_agent |= details.role not in ("plain", "health")
@@ -106,9 +107,11 @@ class Spans(Struct, gc=False):
 
     def repeats(self, call: ModelCall) -> bool:
         """A framework and the client under it may both record one call, and their spans come in any order."""
-        if any(map(call.is_twin, self.model_calls)):
-            return True
-        self.model_calls = [*self.model_calls[-limits.CALLS_PER_TRACE :], call]
+        for other in self.model_calls:
+            if other.tokens == call.tokens and call.is_twin(other):
+                return True
+        self.model_calls.append(call)
+        del self.model_calls[: -limits.CALLS_PER_TRACE]
         return False
 
     def latency(self, of_root: float | None, *, chained: bool) -> float | None:
@@ -123,6 +126,8 @@ class Spans(Struct, gc=False):
 
     def calls(self, of_spans: list[Call]) -> list[Call]:
         """Each call once, from where its result is: its span, a second span of the same call, or a prompt."""
+        if not self.prompt_calls and not any(call.marks & UNRECORDED for call in of_spans):
+            return of_spans
         recorded = {call.tool for call in of_spans if not call.marks & UNRECORDED}
         failed = {call.tool for call in of_spans if call.status == "error"}
         later = [call for call in self.prompt_calls if call.tool not in recorded | failed]
@@ -250,7 +255,8 @@ class OpenTrace(Struct, array_like=True, gc=False):
 
     def _absorb_details(self, seen: Observation, details: Details) -> None:
         facts = self.trace.facts = self.trace.facts or Facts()
-        facts.absorb_caller(details)
+        if details.input or details.session or details.user or details.thread or details.opens:
+            facts.absorb_caller(details)
         if not seen.trace:
             facts.alias = details.alias
         if details.role:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from operator import attrgetter
 
 from msgspec import Struct
 
@@ -54,7 +53,6 @@ _LATECOMER_VALUES = 50
 _EXAMPLES = 5
 _SUSPICIOUS = 1e-4  # the evidence from which examples are collected
 _WARM_UP_BUCKETS = 6
-_unit = attrgetter("unit")
 
 
 class PanelState(Struct):
@@ -89,14 +87,15 @@ class Panel:
         """One value for each trace, to the signal of all traffic and to those of the traces' cohorts."""
         if not values or (signal := self.signal(check, subject)) is None:
             return
-        if self.has_visits and (signal.run.count or any(map(_unit, traces))):
+        if self.has_visits:
             first, later = self.independent(signal, traces)
             if later and check.cohorts and (part := self.signal(check, subject, LATER_TURNS)):
                 self.note_mix(part, [traces[at] for at in later])
                 self._note_ages(part, traces, values, later)
                 self.push(part, [traces[at] for at in later], [values[at] for at in later])
             self._note_ages(signal, traces, values, first)
-            traces, values = [traces[at] for at in first], [values[at] for at in first]
+            if len(first) < len(traces):
+                traces, values = [traces[at] for at in first], [values[at] for at in first]
         if values and check.cohorts and self.state.cohorts:
             self._feed_cohorts(signal, traces, values)
         elif values:

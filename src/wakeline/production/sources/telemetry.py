@@ -36,6 +36,7 @@ _CALLERS = {
         (f"{_ASSOCIATED}user_id", "ai.telemetry.metadata.userId", "enduser.id", "user.id"), "user"
     ),
 }
+_CALLER_KEYS = frozenset(_CALLERS)
 _PROMPT_VERSIONS = ("llm.prompt_template.version", "gen_ai.prompt.version", "traceloop.prompt.version")
 _COSTS = ("operation.cost", "gen_ai.usage.cost", "llm.cost.total")
 _CACHED = ("gen_ai.usage.cache_read.input_tokens", "llm.token_count.prompt_details.cache_read")
@@ -71,7 +72,9 @@ class TelemetryReader:
         """A span's own event and an outcome for each evaluation. May raise BadRecordError."""
         if record.resource is not self._resource:
             self._resource, self._sender = record.resource, Sender(record.resource)
-        own = self._sender.own | _own_fields(record.attributes)
+        own = _own_fields(record.attributes)
+        if self._sender.own:
+            own = self._sender.own | own
         return self._of_span(record, own) if isinstance(record, Span) else self._of_log(record, own)
 
     def _of_span(self, span: Span, own: dict[str, Any]) -> list[Event]:
@@ -103,7 +106,7 @@ class TelemetryReader:
         if failed:
             event.status, details.error = "error", _error_type(span)
         if span.start and span.end:
-            event.latency_ms = round(max(0.0, span.end - span.start) * 1e6) / 1000
+            event.latency_ms = round((span.end - span.start) * 1e6) / 1000 if span.end > span.start else 0.0
         event.kind = "decision" if details.root else "step"
         _read_caller(span, event)
         return event
@@ -226,6 +229,8 @@ def _text(value: Any) -> str | None:
 
 
 def _number(value: Any) -> float | None:
+    if value is None:
+        return None
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
@@ -274,7 +279,7 @@ def _error_type(span: Span) -> str | None:
 
 def _read_caller(span: Span, event: SpanEvent) -> None:
     own = span.attributes
-    if not _CALLERS.keys().isdisjoint(own):
+    if not _CALLER_KEYS.isdisjoint(own):
         for key, name in _CALLERS.items():
             if value := _text(own.get(key)):
                 setattr(event, name, value)

@@ -113,7 +113,6 @@ def redacted(record: Span | LogRecord, redact: Redact, resource: dict[str, Any])
         attributes=attributes,
         resource=resource,
         status_message=record.status_message and str(redact(record.status_message)),
-        events=[
-            SpanEvent(mask_text(item.name), item.time, redact(item.attributes)) for item in record.events
-        ],
+        events=record.events
+        and [SpanEvent(mask_text(item.name), item.time, redact(item.attributes)) for item in record.events],
     )

@@ -17,6 +17,7 @@ _PRAGMAS = (
     "fullfsync = ON",
     # Keys are random, so each commit touches pages all over their index: fold them in seldom.
     "wal_autocheckpoint = 8000",
+    "cache_size = -16384",  # KiB, so that those pages need not be read again
     "journal_size_limit = 67108864",
 )
 
