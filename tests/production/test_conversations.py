@@ -149,3 +149,14 @@ def lessons(fails_from=END):
 def test_a_crowd_that_asks_for_the_same_is_no_fault_but_an_outage_is():
     assert alarms(watch(list(lessons()))) == set()
     assert alarms(watch(list(lessons(fails_from=END - 300)))) == FAILING
+
+
+def test_a_storm_of_one_request_in_light_traffic_counts_as_few():
+    rng, stream = random.Random(0), []
+    for number in range(END):
+        in_storm = ONSET <= number < ONSET + 150
+        asked = "disk full" if in_storm else f"alert {number}"
+        stream += request(
+            rng, number, in_storm or rng.random() < 0.01, input=asked, time=1.8e9 + 2400 * number
+        )
+    assert alarms(watch(stream)) == set()

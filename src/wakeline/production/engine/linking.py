@@ -107,7 +107,7 @@ class Visits(Struct):
         constant = not trusted and self.values[field] < _FEWEST_VALUES[field]
         if visit is None or constant:
             visit = self._begin(field, trace, _VISIT_TRACES, resumed=False)
-        elif _has_paused(visit, trace, within):
+        elif _has_paused(visit, trace, within) and not (field == "input" and _is_near(visit, trace)):
             visit = self._begin(field, trace, _VISIT_TRACES, resumed=True)
         elif visit.traces >= _VISIT_TRACES:
             visit = self._go_on(field, visit, trace)
@@ -124,6 +124,11 @@ class Visits(Struct):
     def _begin(self, field: str, trace: Trace, length: int, *, resumed: bool) -> Visit:
         position = self.begun[field] = self.begun.get(field, 0) + 1
         return Visit(trace.number, 0, 0, None, position, length, resumed)
+
+
+def _is_near(visit: Visit, trace: Trace) -> bool:
+    """In light traffic, a storm of the same request has long gaps too."""
+    return trace.number - visit.last_trace <= _VISIT_TRACES
 
 
 def _has_paused(visit: Visit, trace: Trace, within: int | None) -> bool:
