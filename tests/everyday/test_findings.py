@@ -398,3 +398,52 @@ def test_a_poll_is_named_by_the_command_that_gave_out_its_id():
         run.call("exec", {"input": "poll(39017)"}, f"step {number}", Operation(Kind.POLL, subject="39017"))
     (finding,) = run.findings("busy_polling")
     assert "pnpm build" in finding.message
+
+
+def test_a_failure_that_names_a_new_log_file_each_time_is_still_the_same_failure():
+    run = Run()
+    for second in range(4):
+        log = (
+            f"npm error A complete log of this run can be found in: _logs/2026-03-01T10_00_0{second}_112Z.log"
+        )
+        run.shell("npm run nope", f'npm error Missing script: "nope"\nnpm error\n{log}', status=Status.ERROR)
+    (loop,) = (one for one in run.score().notable if one.rule == "tool_call_chain")
+    assert loop.calls == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("claim", "count"), [("All tests pass.", 0), ("Tests pass and the demo works.", 1)])
+def test_passed_tests_stay_passed_when_another_script_fails(claim, count):
+    run = Run().edit("cart.py").shell("pytest", "3 passed").shell("npm run demo", "Oops", status=Status.ERROR)
+    assert len(run.say(claim).findings("unverified_success")) == count
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("npm test 2>&1 | tail", "not ok 1 - adds\n# pass 0\n# fail 1\n# duration_ms 19.{}"),
+        ("bun test 2>&1 | tail", "error: expected 2 to be 1\n 3 pass\n 1 fail\nRan 4 tests. [1{}ms]"),
+        ("cargo test 2>&1 | tail", "thread 'adds' (40{}) panicked at a.rs:1\ntest result: FAILED. 1 failed"),
+    ],
+)
+def test_a_red_test_run_again_and_again_is_a_loop_whatever_its_runner_prints(command, output):
+    run = Run()
+    for number in range(4):
+        run.shell(command, output.format(number))
+    assert notable(run) == [("tool_call_chain", [1, 2, 3, 4])]
+
+
+@pytest.mark.parametrize(
+    ("command", "red", "green"),
+    [
+        ("dotnet test", "Failed!  - Failed: 1, Passed: 8", "Passed!  - Failed: 0, Passed: 9"),
+        ("mvn test", "[INFO] BUILD FAILURE", "Tests run: 9, Failures: 0\n[INFO] BUILD SUCCESS"),
+        ("rspec", "9 examples, 1 failure", "9 examples, 0 failures"),
+        ("phpunit", "FAILURES!\nTests: 9, Failures: 1.", "OK (9 tests)"),
+    ],
+)
+def test_a_pipe_does_not_hide_that_a_check_failed(command, red, green):
+    def claimed_after(output):
+        return Run().edit("a.py").shell(f"{command} | tail", output).say("All tests pass.")
+
+    assert len(claimed_after(red).findings("unverified_success")) == 1
+    assert claimed_after(green).findings("unverified_success") == []

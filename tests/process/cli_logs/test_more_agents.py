@@ -357,3 +357,22 @@ def test_qwens_total_says_whether_thoughts_are_counted_in(tmp_path, total, outpu
     }
     piece = {**reply, "message": {"parts": [{"text": "More."}]}, "usageMetadata": counts}
     assert usage(only_run(write(tmp_path / "s.jsonl", [prompt, reply, piece]))) == Usage(100, output=output)
+
+
+def test_a_droid_subagent_is_part_of_the_session_that_called_it(tmp_path):
+    def message(role, block, **more):
+        return {"type": "message", "message": {"role": role, "content": [block], **more}}
+
+    def text(words):
+        return {"type": "text", "text": words}
+
+    task = {"type": "tool_use", "id": "c1", "name": "Task", "input": {"prompt": "Read cart.py"}}
+    asked = [message("user", text("A notice."), visibility="both"), message("user", text("Fix it."))]
+    start = {"type": "session_start", "id": SESSION}
+    write(tmp_path / "a.jsonl", [start, *asked, message("assistant", task), {"type": "agent_turn_outcome"}])
+    wrapped = "# Task\n---BEGIN TASK FROM PARENT AGENT---\nRead cart.py\n---END TASK FROM PARENT AGENT---"
+    called = {"type": "session_start", "id": f"{SESSION[:-1]}f", "callingSessionId": SESSION}
+    write(tmp_path / "b.jsonl", [called, message("user", text(wrapped)), message("assistant", text("Read."))])
+    (run,) = read_runs([tmp_path]).runs
+    assert (run.title, run.notes, len(run.agents)) == ("Fix it.", [], 2)
+    assert run.main.calls[0].delegate == called["id"]

@@ -6,10 +6,12 @@ from functools import lru_cache
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import Call, Status
 
-_FAILURE_MARKS = ("FAIL", "fail", "rror")
+_FAILURE_MARKS = ("FAIL", "fail", "Fail", "rror")
 # A pipe to `tail` hides the exit code, and some logs have none.
 _FAILED_CHECK = (
     r"(?m)^(?:FAILED[ (]|FAIL\b|--- FAIL|BUILD FAILED|test result: FAILED|error: could not compile)"
+    r"|^(?:[#ℹ] fail [1-9]| *[1-9]\d{0,6} fail$|FAILURES!|Failed! |\[INFO\] BUILD FAILURE)"
+    r"|(?:examples?|tests?),? (?:with )?[1-9]\d{0,6} failure|Some tests failed\."
     r"|(?<![\w.])[1-9]\d{0,6} (?:failed|failing|errors? in \d)\b|: error TS\d"
 )
 _PROBES = frozenset({Kind.SEARCH, Kind.INSPECT, Kind.LIST, Kind.POLL, Kind.PRINT})

@@ -36,10 +36,18 @@ _TRANSIENT = (
 )
 _DEMAND = r"(?i)not been read|read it (?:first|again)|modified since|must read|read the file (?:first|again)"
 _MISSING = ("No module named", "command not found", "directory not found", "No such file")
-# A duration, an address or a time of day. With one start for all three, the search skips to the digits.
-_VOLATILE = re.compile(r"[0-9](?:[\d.:]*+ ?(?:m?s|seconds)\b|(?<=0)x[0-9a-f]{6,}|\d:\d\d:[\d.]+)")
+# A duration, an address, a time, or the number of a process, a thread or a scratch folder.
+# With one start for all, the search skips to the digits.
+_VOLATILE = re.compile(
+    r"[0-9](?:[\d.:]*+ ?(?:m?s|seconds)\b|(?<=0)x[0-9a-f]{6,}|\d:\d\d:[\d.]+|\d{3}-\d\d-\d\dT[\d_.:-]+"
+    r"|\d*+(?=\) panicked)|(?:(?<=pytest-.)|(?<=[PG]ID: .)|(?<=pid .)|(?<=_ms .)|(?<=_ms: .))[\d.]*+)"
+)
 _ERROR_LINE = re.compile(r"rror|ERROR|FAIL|failed|ssert|xception|fatal|panic|xpected|not found|^E ")
-_BARE_STATUS = re.compile(r"^\W*\w*Error: \d{1,3}$")  # an exit code, which says nothing of the cause
+# An exit code, or a pointer to more, says nothing of the cause.
+_BARE_STATUS = re.compile(
+    r"^\W*\w*Error: (?:\d{1,3}|\(none\))$|Command failed \W?(?:with )?exit code"
+    r"|^npm (?:error|ERR!)(?: *$|  | A complete log| To see)"
+)
 _RECENT = 256  # texts whose analysis is kept
 _LONGEST_STATUS = 3000
 _WORD_BYTES = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
@@ -63,7 +71,7 @@ def share_within(part: Set[str], whole: Set[str]) -> float:
 
 @lru_cache(_RECENT)
 def steady(text: str) -> str:
-    """`text` without the timings and addresses that differ between two runs of the same thing."""
+    """`text` without the times, addresses and scratch names that differ from one run to the next."""
     return _VOLATILE.sub("", text)
 
 

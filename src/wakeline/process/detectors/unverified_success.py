@@ -14,6 +14,7 @@ _CHECKING = frozenset({Kind.TEST, Kind.BUILD, Kind.RUN})
 _FIXER = r"\b(?:lint|check)\b.*(?:fix|--write)|\b(?:eslint|rubocop|clippy)\b"
 _FORMATTERS = frozenset({"fmt", "format", "format:check", "gofmt", "prettier", "black", "rustfmt"})
 _HOOK_OUTPUT = r"(?i)\b\d+ (?:tests? )?pass(?:ed|ing)?\b|\bpassed:? \d|\.{5}Passed|[✓✔]"
+_MORE_THAN_TESTS = r"(?i)lint|build|check|type|compil|work|everything|fix"
 _ADVICE = "Have the agent run the checks after its last edit, and report what they say."
 
 
@@ -50,6 +51,7 @@ class ClaimWatcher:
         self.unchecked: tuple[Call, str] | None = None
         self.failed: Call | None = None
         self._last_call = self._judged_until = 0
+        self._tests_pass = False  # the last ones did
 
     def hand_back(self, closing: str) -> list[Sighting]:
         """Only what happened since the agent last handed back is held against `closing`."""
@@ -59,6 +61,8 @@ class ClaimWatcher:
         claim = claim_of_success(closing)
         if not claim or (admits_no_check if self.unchecked else admits_trouble)(closing):
             return []
+        if self._tests_pass and not self.unchecked and _is_only_about_tests(claim):
+            return []  # what failed afterwards was something else
         message = f'The agent said "{excerpt(claim, 70)}", but {doubt[1]}.'
         return [Sighting(calls=[doubt[0]], message=message, advice=_ADVICE)]
 
@@ -69,12 +73,13 @@ class ClaimWatcher:
         for operation in call.operations:
             if operation.kind in _CHECKING and not _checks_only_layout(operation):
                 self.unchecked, self.failed = None, self._after_check(call, operation)
+                self._tests_pass = self.failed is None if operation.kind is Kind.TEST else self._tests_pass
             elif _fixes_lint(operation):
                 self.failed = self._after_check(call, operation)
             elif _may_check(operation) or ((self.unchecked or self.failed) and _runs_hooks(call, operation)):
                 self.unchecked = self.failed = None
             elif path := self._edited_code(operation):
-                self.unchecked = (call, path)
+                self.unchecked, self._tests_pass = (call, path), False
 
     def doubt(self) -> tuple[int, str] | None:
         """The call that a claim of success would rest on, and what is wrong with it."""
@@ -103,6 +108,10 @@ class ClaimWatcher:
             return None
         is_work = is_code(path) and not is_temporary(path, self.folder) and not operation.source
         return path if is_work and not _only_comments(operation) and not _reformats(operation) else None
+
+
+def _is_only_about_tests(claim: str) -> bool:
+    return "test" in claim.lower() and re.search(_MORE_THAN_TESTS, claim) is None
 
 
 def _may_check(operation: Operation) -> bool:

@@ -15,8 +15,9 @@ from wakeline.process.readers.droid import SETTINGS
 from wakeline.process.trajectory import Compaction, Interrupt, Trajectory, Usage
 
 _EXIT_CODE = re.compile(r"\[Process exited with code (-?\d{1,9})\]\s*\Z")
+_TASK = re.compile(r"(?s)---BEGIN TASK FROM PARENT AGENT---\n(.*)\n---END TASK")
 _INTERRUPTS = ("Request cancelled by user", "Request interrupted by user")
-FORMATS = (Format("droid", "droid", lacks="tokens per reply, links to subagents"),)
+FORMATS = (Format("droid", "droid", lacks="tokens per reply"),)
 
 
 def recognises(source: Source) -> bool:
@@ -42,10 +43,11 @@ class _Session(Parser[Record]):
             self._message(mapping(line, "message"), time)
         elif kind == "session_start":
             self._run.trajectory.id = string(line.get("id"))
+            self._run.trajectory.subagent_of = string(line.get("callingSessionId")) or None
             self._run.trajectory.cwd = string(line.get("cwd")) or None
         elif kind == "compaction_state":
             self._main.add(Compaction(self._main.clip(text_of(line.get("summaryText"))), time=time))
-        elif kind not in ("todo_state", "session_end"):
+        elif kind not in ("todo_state", "session_end", "agent_turn_outcome"):
             self._run.unknown(kind)
 
     def finish(self) -> Trajectory:
@@ -69,12 +71,14 @@ class _Session(Parser[Record]):
                 judged(answer.text, answer.failed, closing_code(_EXIT_CODE, answer.text)),
                 time,
             )
-        is_first = True  # attached files follow the prompt
+        # Attached files follow the prompt. Only Droid's own messages say who may see them.
+        is_first = "visibility" not in message
         for text in texts_in(message.get("content")):
             if text.startswith(_INTERRUPTS):
                 self._main.add(Interrupt(time=time))
             elif is_first and not text.lstrip().startswith("<system-"):
-                self._main.message("user", text, time)
+                task = _TASK.search(text) if self._run.trajectory.subagent_of else None
+                self._main.message("user", task[1] if task else text, time)
                 is_first = False
             else:
                 self._main.message("injected", text, time)
