@@ -132,10 +132,11 @@ def _command_remedy(step: Step, words: list[str], error: str, later: Sequence[St
                 return remedy
         if words in _commands(other):
             return _preparation(step, other)
-    # A program that started and then failed, on bad input or in code that it ran, is not to be given up.
-    if "not found" not in error or words[0] not in error:
-        return None
-    return _substitute(step, shape_of(words), worked) or _named("install", words[0])
+    if "not found" in error and words[0] in error:
+        return _substitute(step, shape_of(words), worked) or _named("install", words[0])
+    # A program that started and then failed is given up only for a tool of the agent's that looks as well.
+    tools = [other for other in worked if other.kinds <= LOOKS and not _commands(other)]
+    return _substitute(step, shape_of(words), tools) if step.kinds <= LOOKS else None
 
 
 def _told_by_error(words: list[str], error: str) -> Remedy | None:
