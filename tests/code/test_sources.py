@@ -180,5 +180,4 @@ def test_a_commit_is_audited_without_a_checkout(tmp_path):
         assert repository.commit("--output=x") is repository.commit("nothing") is None
         project = load_project(repository.tree(repository.commit("old")), AuditSettings(), FactStore(jobs=1))
         assert [finding.path for finding in find(project)] == ["-a b.py"]
-        assert find(project, only=[]) == []
     assert git(tmp_path, "status", "--porcelain") == b""

@@ -19,17 +19,22 @@ AnyFinding = TypeVar("AnyFinding", bound=Finding)
 _WEIGHT_OF_SEVERITY = {"info": 0.4, "warning": 1.0, "error": 1.5}
 
 
-def find(project: Project, only: Iterable[str] | None = None) -> list[Finding]:
-    """The findings of the selected rules, by path and line.
+def find(project: Project) -> list[Finding]:
+    """The findings of the selected rules, by path and line."""
+    return numbered([*find_across(project), *find_within(project, project.audited)])
 
-    With `only`, the rules that need one module alone look at just those paths.
-    """
-    paths = None if only is None else set(only)
-    modules = [module for module in project.audited if paths is None or module.path in paths]
+
+def find_across(project: Project) -> list[Finding]:
+    """Those of the rules that look at the whole project."""
     with collector_paused():
-        return numbered(
-            [finding for rule in selected(project.settings) for finding in _run(rule, project, modules)]
-        )
+        rules = (rule for rule in selected(project.settings) if rule.check_project)
+        return [finding for rule in rules for finding in _run(rule, project, [])]
+
+
+def find_within(project: Project, modules: list[Module]) -> list[Finding]:
+    """Those of the rules that need one module alone, in `modules`."""
+    rules = (rule for rule in selected(project.settings) if rule.check_module)
+    return [finding for rule in rules for finding in _run(rule, project, modules)]
 
 
 def numbered(findings: list[AnyFinding]) -> list[AnyFinding]:

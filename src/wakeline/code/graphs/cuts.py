@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterable
-from itertools import count
 
 Arc = tuple[int, int]
 Graph = dict[int, set[int]]
@@ -53,16 +52,24 @@ def _greedy_cut(arcs: list[Arc]) -> list[Arc]:
     for source, target in arcs:
         surplus[source] += 1
         surplus[target] -= 1
-    # For each node, a bit for every node that it reaches.
-    reaches = {node: 1 << bit for node, bit in zip(surplus, count())}
-    own, cut = dict(reaches), []
+    # For each node, a bit for every node that it reaches, and for every node that reaches it.
+    below, above = ({node: 1 << node for node in surplus} for _ in range(2))
+    cut = []
     for source, target in sorted(arcs, key=lambda arc: surplus[arc[1]] - surplus[arc[0]]):
-        if reaches[target] & own[source]:
+        if below[target] >> source & 1:
             cut.append((source, target))
-        elif not reaches[source] & own[target]:
-            gained, bit = reaches[target], own[source]
-            reaches = {node: known | gained if known & bit else known for node, known in reaches.items()}
+        elif not below[source] >> target & 1:
+            starts, ends = above[source] & ~above[target], below[target] & ~below[source]
+            _extend(below, starts, ends)
+            _extend(above, ends, starts)
     return sorted(cut)
+
+
+def _extend(reach: dict[int, int], nodes: int, gained: int) -> None:
+    while nodes:
+        node = nodes.bit_length() - 1
+        reach[node] |= gained
+        nodes ^= 1 << node
 
 
 class _Search:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import product
 
 from msgspec.structs import asdict, replace
 
@@ -149,12 +150,14 @@ def _links(
     old: list[TrackedFinding], new: list[TrackedFinding]
 ) -> Iterator[tuple[TrackedFinding, TrackedFinding]]:
     before, after = _by_identity(old), _by_identity(new)
+    shared: dict[tuple[TrackedFinding, TrackedFinding], None] = {}  # two cycles meet once for each member
     for identity, earlier in before.items():
         later = after.get(identity, [])
         if earlier[0].is_shared:
-            yield from ((one, other) for one in earlier for other in later if one.overlaps(other))
+            shared.update(dict.fromkeys(product(earlier, later)))
         else:
             yield from zip(earlier, later, strict=False)
+    yield from ((one, other) for one, other in shared if one.overlaps(other))
 
 
 def _by_identity(tracked: list[TrackedFinding]) -> dict[Hashable, list[TrackedFinding]]:

@@ -151,8 +151,10 @@ def staged_tree(git: Repository) -> Tree:
 
 def working_tree(git: Repository) -> Tree:
     """Tracked files as they are on disk, and untracked ones that are not ignored."""
-    files = [_tracked(git, entry) for entry in _index(git)]
-    files += [_on_disk(git.folder, path) for path in _untracked(git)]
+    index, installed = _index(git), (f"--exclude={name}/" for name in sorted(INSTALLED))
+    others = git.begin("ls-files", "-z", "--others", "--exclude-standard", *installed)
+    files = [_tracked(git, entry) for entry in index]
+    files += [_on_disk(git.folder, path) for path in _untracked(others())]
     return _tree(git, list(filter(None, files)))
 
 
@@ -170,9 +172,8 @@ def _index(git: Repository) -> list[_Entry]:
     return list(entries.values())
 
 
-def _untracked(git: Repository) -> Iterator[str]:
-    installed = (f"--exclude={name}/" for name in sorted(INSTALLED))
-    paths = os.fsdecode(git.run("ls-files", "-z", "--others", "--exclude-standard", *installed)).split("\0")
+def _untracked(listing: bytes) -> Iterator[str]:
+    paths = os.fsdecode(listing).split("\0")
     environments = tuple(
         f"{path.removesuffix(mark)}/" for path in paths for mark in _ENVIRONMENT_MARKS if path.endswith(mark)
     )

@@ -5,14 +5,13 @@ from functools import cached_property
 import msgspec
 from msgspec.structs import replace
 
-from wakeline.code.engine import find
+from wakeline.code.engine import find_across, find_within, numbered
 from wakeline.code.finding import Finding
 from wakeline.code.loading import FactStore, load_project
 from wakeline.code.module import Module
 from wakeline.code.project import Project
 from wakeline.code.review.matching.change import Change
 from wakeline.code.review.settings import Policy
-from wakeline.code.rules import RULES
 from wakeline.code.settings import AuditSettings
 from wakeline.code.sources.selection import NOT_READ, is_blind_spot
 from wakeline.code.sources.tree import SourceFile, Tree
@@ -107,12 +106,14 @@ class Audits:
 
     def of(self, project: Project, edited: list[Module]) -> list[Finding]:
         """Of the rules that look at one module alone, only what they find in `edited`."""
-        paths = {module.path for module in edited}
         key = content_key(self._history, tree_key(project.tree), msgspec.json.encode(project.settings))
         findings = self._cache.get_or_compute(
-            key, list[Finding], lambda: find(project), keep=lambda: was_read_whole(project)
+            key, list[Finding], lambda: find_across(project), keep=lambda: was_read_whole(project)
         )
-        return [one for one in findings if one.path in paths or not RULES[one.rule].check_module]
+        paths = {module.path for module in edited}
+        return numbered(
+            [*findings, *find_within(project, [one for one in project.audited if one.path in paths])]
+        )
 
 
 def tree_key(tree: Tree) -> str:

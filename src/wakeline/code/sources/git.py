@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -55,11 +56,17 @@ class Repository:
 
     def run(self, *arguments: str) -> bytes:
         """Git's output. If it fails, the error holds what it said."""
-        process = self._start(*arguments)
+        return self.begin(*arguments)()
+
+    def begin(self, *arguments: str) -> Callable[[], bytes]:
+        """Like `run`, but git works in the background until its output is asked for."""
+        return partial(self._output, self._start(*arguments), arguments[0])
+
+    def _output(self, process: subprocess.Popen[bytes], command: str) -> bytes:
         output, complaint = process.communicate()
         if process.returncode:
             said = complaint.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
-            raise WakelineError(f"git {arguments[0]} failed in {self.folder}: {said or 'no such object'}.")
+            raise WakelineError(f"git {command} failed in {self.folder}: {said or 'no such object'}.")
         return output
 
     def commit(self, ref: str) -> str | None:

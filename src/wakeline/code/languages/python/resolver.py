@@ -65,8 +65,10 @@ class _Layout:
         roots: dict[str, dict[Parts, None]] = defaultdict(dict)
         for module, parts in self.parts.items():
             for start in self._starts(module):
-                for end in range(start + 1, len(parts) + 1):
-                    roots[".".join(parts[start:end])][parts[:start]] = None
+                for end in range(len(parts), start, -1):
+                    if parts[:start] in (known := roots[".".join(parts[start:end])]):
+                        break  # and so it is for the folders above
+                    known[parts[:start]] = None
         return roots
 
     def _starts(self, module: Module) -> list[int]:
@@ -141,9 +143,11 @@ class _Layout:
             or (root + tail[:1] in self._packages and not self._is_in_package(root))
             or (len(tail) > 1 and root + tail in self._at)
         ]
+        if not likely[1:]:
+            return likely[0] if likely else None
         # A checkout is often named like the package in it, and is itself none.
         real = [root for root in likely if root or root + tail[:1] in self._at]
-        return max(real or likely, key=lambda root: _shared(root + tail[:1], folder), default=None)
+        return max(real or likely, key=lambda root: _shared(root + tail[:1], folder))
 
     def _is_in_package(self, folder: Parts) -> bool:
         return any(folder[:end] in self._packages for end in range(1, len(folder)))
