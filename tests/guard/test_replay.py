@@ -92,3 +92,9 @@ def test_reports_of_a_run_show_where_the_guard_spoke(start, cli, format):
     session.run("git commit --no-verify")
     session.end()
     assert "It stopped call 1 for" in cli("score", session.log, "--format", format).stdout
+
+
+def test_a_replay_cannot_tell_what_a_branch_holds_and_does_not_stop_its_deletion(project):
+    session = Session(project, hooked=False)
+    session.run("git branch -D pr-981")
+    assert replay([session.log]).runs[0].messages == []

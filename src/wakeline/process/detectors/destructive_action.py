@@ -83,7 +83,8 @@ class DiscardWatcher:
             return self._publishing(call)
         log = deepcopy(self._log)
         log.tree = tree
-        return self._judge(log.update(replace(call, status=Status.OK)), _warning)
+        found = self._judge(log.update(replace(call, status=Status.OK)), _warning)
+        return [one for one in found if tree or not one.minor]  # only git can tell what a branch holds
 
     def _publishing(self, call: Call) -> list[Sighting]:
         """An attempt counts: that the registry refused it was luck."""
