@@ -24,6 +24,10 @@ _ERROR = re.compile(
     r"(?:not found|illegal|invalid|unknown|no such|no matches|unrecogni[sz]ed"
     r"|denied|cannot|no module|missing)"
 )
+_NO_SUCH_TASK = re.compile(
+    r"(?i)no rule to make|(?:missing|unknown|unrecogni[sz]ed|no such) (?:script|task|recipe|(?:sub)?command)"
+    r"|(?:script|task|recipe).{0,60} not found"
+)
 _PREAMBLE = re.compile(r"^(?:Exit code \d+|Process running.*|\$ .*|> .*|Traceback.*|\s.*)?$")
 _ERROR_TAG = re.compile(r"</?\w+_error>")
 _PLACE_IN_CODE = re.compile(r"\.\w{1,4}[:(]\d+[:,]\d+")
@@ -134,6 +138,8 @@ def _command_remedy(step: Step, words: list[str], error: str, later: Sequence[St
             return _preparation(step, other)
     if "not found" in error and words[0] in error:
         return _substitute(step, shape_of(words), worked) or _named("install", words[0])
+    if _NO_SUCH_TASK.search(error):
+        return _substitute(step, shape_of(words), worked)
     # A program that started and then failed is given up only for a tool of the agent's that looks as well.
     tools = [other for other in worked if other.kinds <= LOOKS and not _commands(other)]
     return _substitute(step, shape_of(words), tools) if step.kinds <= LOOKS else None
