@@ -3,6 +3,8 @@
 Workers only count tokens, since the price list is slow to load. `Pricing` turns their counts into dollars.
 """
 
+from array import array
+from bisect import bisect_right
 from collections.abc import Collection, Mapping
 from itertools import accumulate
 
@@ -15,6 +17,7 @@ from wakeline.process.trajectory import Agent, Call, Trajectory, Turn, Usage
 CHARACTERS_PER_TOKEN = 4
 _FAR_TOO_LOW = 2  # the logged content takes this many times the logged output
 _FEWEST_MISSING = 200  # tokens
+_UNBILLED = -1
 
 
 class Bill(Struct, array_like=True, gc=False):
@@ -40,10 +43,27 @@ class Waste(Struct, array_like=True, gc=False):
     )  # a bill, and tokens that it had to cache again
 
 
-class _Place(Struct, gc=False):
-    reply: int | None  # the bill of the reply that made a call
-    following: int  # the first bill that holds its result
-    compaction_count: int
+class _Places:
+    """Where an agent's calls stand among the bills, by their numbers. 0 is what stands before any call."""
+
+    def __init__(self, first: int) -> None:
+        self.replies = array("q", [_UNBILLED])  # the bill of the reply that made the call
+        self.following = array("q", [first])  # the first bill that holds its result
+        self.ends: list[int] = []  # the first bill after each compaction, and after the last reply
+        self._compaction_counts = array("q", [0])
+
+    def add_call(self, reply: int, following: int) -> None:
+        self.replies.append(reply)
+        self.following.append(following)
+        self._compaction_counts.append(len(self.ends))
+
+    def carried(self, number: int) -> tuple[int, int]:
+        """The first bill that holds a call's result, and the one past the last."""
+        return self.following[number], self.ends[self._compaction_counts[number]]
+
+    def calls_of(self, reply: int) -> list[int]:
+        near = range(bisect_right(self.following, reply), bisect_right(self.following, reply + 1))
+        return [number for number in near if self.replies[number] == reply]
 
 
 class Bills:
@@ -54,10 +74,7 @@ class Bills:
         self.by_agent: dict[str, range] = {}
         self.conversation: dict[str, range] = {}  # without the requests made on the side
         self._model, self._started = trajectory.model, trajectory.started
-        self._places: dict[str, dict[int, _Place]] = {}
-        # The first bill after each compaction, and after the last reply.
-        self._ends: dict[str, list[int]] = {}
-        self._calls_of: dict[int, range] = {}
+        self._places: dict[str, _Places] = {}
         for agent in trajectory.agents:
             self._add(agent)
         if trajectory.cost_usd and not self.all:
@@ -65,47 +82,40 @@ class Bills:
 
     def waste(self, agent: str, tokens: Mapping[int, int], pointless: Collection[int] = ()) -> Waste:
         """`tokens` by call stay until the next compaction. A reply of only `pointless` calls counts whole."""
-        waste, ends, places = Waste(), self._ends.get(agent, []), self._places.get(agent, {})
-        for number, count in tokens.items():
-            if count and (place := places.get(number)):
-                waste.carried.append((place.following, ends[place.compaction_count], count))
-        replies = {place.reply for number in pointless if (place := places.get(number))}
-        idle = set(pointless)
-        waste.replies = sorted(
-            one for one in replies if one is not None and idle.issuperset(self._calls_of[one])
+        if (places := self._places.get(agent)) is None:
+            return Waste()
+        known, idle = range(len(places.replies)), set(pointless)
+        replies = {places.replies[number] for number in idle if number in known} - {_UNBILLED}
+        return Waste(
+            [
+                (*places.carried(number), count)
+                for number, count in tokens.items()
+                if count and number in known
+            ],
+            sorted(one for one in replies if idle.issuperset(places.calls_of(one))),
         )
-        return waste
 
     def call_before(self, agent: str, bill: int) -> int:
         """The number of the last call before this bill's reply, or 0."""
-        made = (
-            calls[-1]
-            for at in range(bill - 1, self.by_agent[agent].start - 1, -1)
-            if (calls := self._calls_of.get(at))
-        )
-        return next(made, 0)
+        places = self._places[agent]
+        earlier = reversed(range(bisect_right(places.following, bill)))
+        return next((number for number in earlier if places.replies[number] != _UNBILLED), 0)
 
     def compacted_before(self, agent: str, bill: int) -> bool:
-        return bill in self._ends[agent]
+        return bill in self._places[agent].ends
 
     def _add(self, agent: Agent) -> None:
-        first, reply = len(self.all), None
-        ends = self._ends[agent.id] = []
-        places = self._places[agent.id] = {0: _Place(None, first, 0)}  # what stands before any call
+        first, reply = len(self.all), _UNBILLED
+        places = self._places[agent.id] = _Places(first)
         evictions = EvictionWatcher()
         for event in agent.events:
-            if evictions.update(event):
-                ends.append(len(self.all))
+            if type(event) is Call:
+                places.add_call(reply, len(self.all))
+            elif evictions.update(event):
+                places.ends.append(len(self.all))
             if type(event) is Turn:
                 reply = self._bill(event)
-            elif type(event) is Call:
-                places[event.number] = _Place(reply, len(self.all), len(ends))
-                if reply is not None:
-                    earlier = self._calls_of.get(reply)
-                    self._calls_of[reply] = range(
-                        earlier.start if earlier else event.number, event.number + 1
-                    )
-        ends.append(len(self.all))
+        places.ends.append(len(self.all))
         self.conversation[agent.id] = range(first, len(self.all))
         for turn in agent.side_turns:
             self._bill(turn)
@@ -113,10 +123,10 @@ class Bills:
             self.all.append(Bill(self._model, self._started, agent.usage, is_total=True))
         self.by_agent[agent.id] = range(first, len(self.all))
 
-    def _bill(self, turn: Turn) -> int | None:
+    def _bill(self, turn: Turn) -> int:
         usage = turn.usage or Usage()
         if not (usage.context or usage.output or turn.cost_usd):
-            return None
+            return _UNBILLED
         when = turn.time or (self.all[-1].time if self.all else self._started)
         # Agents log 0 where they know no price.
         self.all.append(Bill(turn.model or self._model, when, usage, turn.cost_usd or None))

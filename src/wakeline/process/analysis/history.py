@@ -1,7 +1,8 @@
 """One agent's steps, with the analyses that several detectors share."""
 
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from wakeline.process.analysis.dead_steps import DeadSteps
@@ -71,20 +72,23 @@ class History:
         return Work(self.steps, " ".join(self.requests))
 
     @cached_property
-    def staleness(self) -> dict[int, float]:
-        """By call, the share of its result that the agent had seen since its last edit or compaction."""
-        shares: dict[int, float] = {}
+    def staleness(self) -> Sequence[float]:
+        """By call number, the share of its result that was seen since the last edit or compaction."""
+        shares = array("d", [0.0])
         since = compaction_count = 0
         for position, step in enumerate(self.steps):
             if step.compaction_count != compaction_count or self.work.kept_changes(step):
                 since, compaction_count = step.number, step.compaction_count
-            shares[step.number] = self._repeat_finder.overlaps.since(position, since)
+            shares.append(self._repeat_finder.overlaps.since(position, since))
         return shares
 
     @cached_property
-    def unexplained_overlap(self) -> dict[int, float]:
+    def unexplained_overlap(self) -> Sequence[float]:
         """`staleness` without the repeats that have a good reason."""
-        return self.staleness | {repeat.step.number: 0.0 for repeat in self.repeats if repeat.excuse}
+        excused = {repeat.step.number for repeat in self.repeats if repeat.excuse}
+        return array(
+            "d", (0.0 if number in excused else share for number, share in enumerate(self.staleness))
+        )
 
     @cached_property
     def delegates(self) -> set[bytes]:

@@ -119,9 +119,12 @@ class StepBuilder:
 
     def update(self, event: Event) -> Step | None:
         if type(event) is not Call:
-            self._turn += type(event) is Turn
-            self._request += type(event) is Message and event.role == "user"
-            self._compaction_count += self._evictions.update(event) or type(event) is Compaction
+            if type(event) is Turn:
+                self._turn += 1
+            elif type(event) is Message and event.role == "user":
+                self._request += 1
+            if self._evictions.update(event) or type(event) is Compaction:
+                self._compaction_count += 1
             return None
         step = _step(event, self._turn, self._request, self._compaction_count)
         step.key = self._keys.setdefault(_question(step), len(self._keys))

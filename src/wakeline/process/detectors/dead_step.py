@@ -93,7 +93,7 @@ def dead_step(view: View) -> Evidence:
 
 def _other_overlap(history: History, view: View) -> float:
     counted = history.dead_steps.dead.keys() | view.exempt
-    return sum(share for number, share in history.unexplained_overlap.items() if number not in counted)
+    return sum(share for number, share in enumerate(history.unexplained_overlap) if number not in counted)
 
 
 def _sightings(dead: list[DeadStep], view: View) -> list[Sighting]:

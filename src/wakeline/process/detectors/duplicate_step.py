@@ -52,7 +52,9 @@ def duplicate_step(view: View) -> Evidence:
     history = view.derived(History)
     found = [repeat for repeat in history.repeats if repeat.step.number not in view.exempt]
     repeats = [one for one in found if not one.excuse and tokens_of(one.step.call) >= view.limits["tokens"]]
-    overlap = sum(share for number, share in history.unexplained_overlap.items() if number not in view.exempt)
+    overlap = sum(
+        share for number, share in enumerate(history.unexplained_overlap) if number not in view.exempt
+    )
     overlap += sum(
         one.excuse not in (None, POLLING) and one.step.kinds == {Kind.VERSION_CONTROL} for one in found
     )
