@@ -1,8 +1,9 @@
-"""`score` and `cost` on the everyday logs as their owner runs them: beside the floor, and beside ccusage."""
+"""`score` and `cost` on the everyday logs as their owner runs them: beside the floor and the peers."""
 
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import wakeline
-from benchmarks.measure import SHARED, WAKELINE, WORK, json_loop, measure, report
+from benchmarks.measure import SHARED, WAKELINE, WORK, json_loop, measure, peer, report
 from wakeline.core.prices import PriceList
 from wakeline.process.calibration import load_calibration
 from wakeline.process.costing import priced
@@ -116,6 +117,34 @@ def against_ccusage():
         report(f"  dollars of {model}", f"{ours.get(model)} here, {theirs[model]:.6f} in ccusage")
 
 
+def lay_out_for_agentsview(home):
+    """It finds Codex's logs only under the names that Codex gives them."""
+    shutil.rmtree(home, ignore_errors=True)
+    shutil.copytree(HOME / ".claude", home / ".claude")
+    (day := home / ".codex/sessions/2026/01/01").mkdir(parents=True)
+    for log in (HOME / ".codex").rglob("*.jsonl"):
+        shutil.copyfile(log, day / f"rollout-2026-01-01T00-00-00-{log.name}")
+
+
+def against_agentsview():
+    if (programs := peer("agentsview==0.46.1")) is None:
+        report("agentsview", "skipped: could not be installed")
+        return
+    offline = ["DO_NOT_TRACK=1", "AGENTSVIEW_DISABLE_UPDATE_CHECK=1", "AGENTSVIEW_NO_DAEMON=1"]
+    home = WORK / "agentsview-home"
+    lay_out_for_agentsview(home)
+    sync = ["env", "-i", f"HOME={home}", f"PATH={os.defpath}", *offline, programs / "agentsview", "sync"]
+    times = in_turns(
+        {
+            "agentsview sync": (lambda: shutil.rmtree(home / ".agentsview", ignore_errors=True), sync),
+            "cold score": (forget_all, [*WAKELINE, "score"]),
+        }
+    )
+    database = sqlite3.connect(home / ".agentsview/sessions.db")
+    report("sessions that agentsview read", database.execute("SELECT count(*) FROM sessions").fetchone()[0])
+    ratio(times, "cold score", "agentsview sync", "")
+
+
 def answer(*command):
     environment = {"PATH": os.environ["PATH"], **ENVIRONMENT}
     return json.loads(
@@ -145,6 +174,7 @@ def main():
     starting()
     share_of_costing()
     against_ccusage()
+    against_agentsview()
     scoring(logs)
 
 

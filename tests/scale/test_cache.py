@@ -84,6 +84,7 @@ def test_processes_that_share_the_cache_give_the_same_bytes_with_any_number_of_w
 
 
 def test_a_run_that_is_served_from_the_cache_imports_no_rule(logs):
+    (logs / "link.jsonl").symlink_to("gone")  # what is skipped needs none either
     script = f"import sys, wakeline; wakeline.score({str(logs)!r}); print(*sys.modules)"
     cold, _, warm = (subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(3))
     for module in ("process.analysis", "process.detectors.dead_step", "process.operations"):

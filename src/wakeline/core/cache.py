@@ -33,14 +33,14 @@ def content_key(*parts: bytes | str) -> str:
 @cache
 def code_version() -> str:
     """A digest of Wakeline's files and plug-ins: a version number would miss a newer commit."""
-    package = Path(__file__).parent.parent
-    stamps = []
-    for folder, subfolders, names in os.walk(package):
-        subfolders[:] = sorted(name for name in subfolders if name != "__pycache__")
-        for name in sorted(names):
-            status = os.stat(os.path.join(folder, name))
-            stamps.append(f"{name} {status.st_size} {status.st_mtime_ns}")
-    return content_key(*stamps, *plugin_stamps())
+    folders, stamps = [str(Path(__file__).parent.parent)], []
+    for folder in folders:
+        for entry in os.scandir(folder):
+            if not entry.is_dir():
+                stamps.append(f"{entry.name} {(status := entry.stat()).st_size} {status.st_mtime_ns}")
+            elif entry.name != "__pycache__":
+                folders.append(entry.path)
+    return content_key("\n".join(sorted(stamps)), *plugin_stamps())
 
 
 def _folder() -> Path:

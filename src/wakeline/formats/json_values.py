@@ -17,7 +17,7 @@ TOO_DEEP = f"nested deeper than the limit of {limits.NESTING} levels"
 _MOST_ODD_FIELDS = 20
 _FAULTY_FIELD = re.compile(r" - at `\$([^`]+)`$")
 _STEP = re.compile(r"\.([^.\[]+)|\[(\d+)\]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = "[\ud800-\udfff]"
 
 
 decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
@@ -63,7 +63,7 @@ def _leniently(raw: bytes) -> Any:
         raise UnreadableError("not valid JSON") from error
     except ValueError as error:
         raise UnreadableError("holds a number too long to read") from error
-    mended = _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))
+    mended = re.sub(_SURROGATE, "\ufffd", json.dumps(value, ensure_ascii=False))
     return json.loads(mended)
 
 

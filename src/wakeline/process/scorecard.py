@@ -1,6 +1,7 @@
 """What scoring says of a run. These types are the JSON of `wakeline score`."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Literal, get_args
 
 from msgspec import UNSET, Struct, UnsetType, field
@@ -67,8 +68,8 @@ class Tokens(Struct, frozen=True, gc=False):
 
     @classmethod
     def of(cls, usages: Iterable["Usage | Tokens"]) -> "Tokens":
-        rows = [(one.input, one.cache_read, one.cache_write, one.output) for one in usages]
-        return cls(*map(sum, zip(*rows, strict=True)))
+        listed = list(usages)
+        return cls(*(sum(map(attrgetter(kind), listed)) for kind in cls.__struct_fields__))
 
     @property
     def total(self) -> int:

@@ -55,13 +55,13 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
     def unchanged(self, jobs: list[Planned]) -> list[Scored | None]:
         """The stored result of each job whose files have not been touched since. No file is opened."""
         cache = Cache.open("scores", enabled=self.cached)
-        keys = (
-            cache.get(self._key(job, *map(stamp_of, job.known_files())), str)
-            if self.cached and isinstance(job, Job) and _is_local_file(job)
-            else None
-            for job in jobs
-        )
-        return [cache.get(key, Scored) if key else None for key in keys]
+        return [self._stored(cache, job) if isinstance(job, Job) else Scored([job]) for job in jobs]
+
+    def _stored(self, cache: Cache, job: Job) -> Scored | None:
+        if not (self.cached and _is_local_file(job)):
+            return None
+        key = cache.get(self._key(job, *map(stamp_of, job.known_files())), str)
+        return cache.get(key, Scored) if key else None
 
     @staticmethod
     def load_rules() -> None:

@@ -54,7 +54,7 @@ def attach_outcome(run: Trajectory, path: Path) -> None:
 
 
 def _absolute(path: Path) -> Path:
-    return path if is_remote(path) else Path(os.path.abspath(path))
+    return path if is_remote(path) or (full := os.path.abspath(path)) == str(path) else Path(full)
 
 
 def _from_trial(run: Trajectory, files: list[Path]) -> None:
