@@ -99,11 +99,13 @@ class Spans(Struct, gc=False):
             self.agent_ms = max(self.agent_ms, seen.latency_ms or 0)
         elif details.role == "model":
             self.model_ms = max(self.model_ms, seen.latency_ms or 0)
-        if details.calls and details.round not in self.rounds:
-            new = details.calls[: limits.CALLS_PER_TRACE - len(self.prompt_calls)]
+        if details.calls:
+            self._absorb_round(details.calls, details.round)
+
+    def _absorb_round(self, calls: list[Call], name: int | None) -> None:
+        if name not in self.rounds and (new := calls[: limits.CALLS_PER_TRACE - len(self.prompt_calls)]):
             self.prompt_calls += new
-            if new and details.round:
-                self.rounds.append(details.round)
+            self.rounds += [name] if name else []
 
     def repeats(self, call: ModelCall) -> bool:
         """A framework and the client under it may both record one call, and their spans come in any order."""
@@ -278,12 +280,8 @@ class OpenTrace(Struct, array_like=True, gc=False):
     def _absorb_model_call(self, seen: Observation, details: Details, facts: Facts) -> None:
         usage = (seen.sequence or 0.0, float(details.input_tokens or 0), float(details.output_tokens or 0))
         facts.prompt = facts.prompt or details.prompt
-        if self.spans and details.start and usage[1]:
-            call = ModelCall(usage[1:], details.start, usage[0], details.library, details.response)
-            if self.spans.repeats(call):
-                if usage[1:] == self.usage[1:] and details.start < self.usage[0]:
-                    self.finish, facts.alias = details.finish or self.finish, details.alias or facts.alias
-                return
+        if self._absorb_twin(usage, details, facts):
+            return
         facts.input_tokens += usage[1]
         facts.output_tokens += usage[2]
         facts.cost += details.cost or 0
@@ -294,6 +292,17 @@ class OpenTrace(Struct, array_like=True, gc=False):
         if usage[0] >= self.usage[0]:
             self.usage, self.finish = usage, details.finish
             facts.answer_tokens, facts.alias = usage[2], details.alias
+
+    def _absorb_twin(self, usage: tuple[float, float, float], details: Details, facts: Facts) -> bool:
+        """Whether the call is counted already. A second span of the last one may still tell how it ended."""
+        if not (self.spans and details.start and usage[1]):
+            return False
+        call = ModelCall(usage[1:], details.start, usage[0], details.library, details.response)
+        if not self.spans.repeats(call):
+            return False
+        if call.tokens == self.usage[1:] and call.start < self.usage[0]:
+            self.finish, facts.alias = details.finish or self.finish, details.alias or facts.alias
+        return True
 
     def _absorb_context(self, seen: Observation) -> None:
         trace = self.trace

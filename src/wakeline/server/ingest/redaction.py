@@ -56,14 +56,18 @@ def masked(value: Any) -> Any:
 
 
 def _masked_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    if _harmless_names.issuperset(fields):
-        kept = fields.copy()
-        for name, value in fields.items():
-            if (kind := type(value)) is str:
-                kept[name] = _mask_short(value) if len(value) <= _SHORT else _mask_long(value)
-            elif kind is list or kind is dict:
-                kept[name] = masked(value)
-        return kept
+    if not _harmless_names.issuperset(fields):
+        return _masked_with_names(fields)
+    kept = fields.copy()
+    for name, value in fields.items():
+        if (kind := type(value)) is str:
+            kept[name] = _mask_short(value) if len(value) <= _SHORT else _mask_long(value)
+        elif kind is list or kind is dict:
+            kept[name] = masked(value)
+    return kept
+
+
+def _masked_with_names(fields: dict[str, Any]) -> dict[str, Any]:
     kept = {}
     for name, value in fields.items():
         shown, secret = _field(name if len(name) <= _SHORT else _mask_long(name)[:_SHORT])
