@@ -433,3 +433,30 @@ def test_a_step_that_is_not_known_may_run_the_checks(rules, step, found):
 def test_an_exemption_may_arrive_with_its_check(rules, option, found):
     before = {"app.csproj": "<Version>1</Version>\n"}
     assert rules(before, {"app.csproj": f"<Version>1</Version>\n{option}\n<NoWarn>1591</NoWarn>\n"}) == found
+
+
+@pytest.mark.parametrize(
+    ("language", "old", "new", "found"),
+    [
+        ("rs", "assert_eq!(n, Err(Late(2)));", "assert!(matches!(n, Err(Late(2))));", []),
+        ("rs", "assert_eq!(n, Err(Late(2)));", "assert!(matches!(n, Err(_)));", ["weakened_test"]),
+        ("py", "assert n == 5", "assert agrees(n, 5)", []),
+        ("py", "assert n == 'card'", "assert n != 'card', f'cards are off, got {n}'", []),
+        ("go", 'assert.Contains(t, err.Error(), "no stock")', "assert.NoError(t, err)", []),
+    ],
+)
+def test_another_way_to_compare_or_the_opposite_is_not_looser(rules, language, old, new, found):
+    assert rules(project(language, old), project(language, new)) == found
+
+
+def test_an_empty_test_may_go(rules):
+    assert rules({"tests/test_a.py": "def test_one():\n    pass\n"}, {"tests/test_a.py": ""}) == []
+
+
+@pytest.mark.parametrize(
+    ("marker", "severity"),
+    [("type: ignore[misc]", "info"), ("type: ignore", "warning"), ("wakeline: ignore[stub]", "warning")],
+)
+def test_a_marker_for_one_check_on_one_line_is_milder(tmp_path, marker, severity):
+    review = Repository(tmp_path, {"a.py": "go()\n"}).write({"a.py": f"go()  # {marker}\n"}).review()
+    assert [finding.severity for finding in review.findings] == [severity]

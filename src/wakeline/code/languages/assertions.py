@@ -41,7 +41,7 @@ _BY_NAME = (
 )
 _BY_TEXT = (
     (re.compile(r"^isinstance\(|^typeof |\.is_(?:some|ok)\(\)$|^hasattr\(|^callable\("), Strength.PRESENCE),
-    (re.compile(r"(?i)\b(?:deep)?equals?\(|\berrors\.Is\("), Strength.EXACT),
+    (re.compile(r"(?i)\b(?:deep)?equals?\(|\berrors\.Is\(|^matches!(?!.*(?:\b_\b|\.\.|\|))"), Strength.EXACT),
     (
         re.compile(
             r"(?i)contains|includes|(?:starts|ends)_?with|has(?:prefix|suffix)|match|\b(?:any|all|some|every)\("
@@ -143,11 +143,15 @@ def _condition(text: str, *, negated: bool = False) -> _Reading:
     if _LITERAL.fullmatch(subject):
         holds = (subject.lower() not in ("false", "0")) == ((subject == text) != negated)
         return (Strength.NOTHING if holds else Strength.EXACT), [], None
-    return (
-        next((one for pattern, one in _BY_TEXT if pattern.search(subject)), Strength.TRUTH),
-        [subject],
-        None,
-    )
+    return _predicate(subject), [subject], None
+
+
+def _predicate(text: str) -> Strength:
+    """A call that is not known, and is given two values, may compare them."""
+    call = _CALL.match(text)
+    compares = call and len(_arguments(text, call.end())[0]) > 1
+    known = (strength for pattern, strength in _BY_TEXT if pattern.search(text))
+    return next(known, Strength.UNKNOWN if compares else Strength.TRUTH)
 
 
 def _combined(parts: list[_Reading], is_choice: bool) -> _Reading:

@@ -15,6 +15,9 @@ _CLUE = (
 # Unused imports and their order in a file are how packages offer names and set up paths.
 _HARMLESS = re.compile(r"noqa:(?: *(?:F401|E402),?)+$|\[import[\w-]*\]")
 _BLANKET = re.compile(r"(?i)noqa$|ignore$|nocheck|disable[a-z-]*$|nolint$|wakeline")
+_ONE_CHECK_IN_ONE_PLACE = re.compile(
+    r"[\w-]+-line \S|(?:type|pyright|ty): *ignore\[|noqa:|nolint:|#\[allow\(clippy::"
+)
 
 
 @change_rule(
@@ -24,7 +27,8 @@ def added_suppression(before: Version, after: Version) -> Iterator[Smell]:
     """The change silences a checker: `@ts-ignore`, `as any`, `# noqa`, `#[allow]` and their kin.
 
     A marker with a written reason is quiet, except Wakeline's own. So are markers that move, and in tests,
-    casts and markers that name one check.
+    casts and markers that name one check. Elsewhere, a marker that names its check and covers one line is
+    only `info`.
 
     Bad:
 
@@ -50,7 +54,9 @@ def added_suppression(before: Version, after: Version) -> Iterator[Smell]:
         first, *others = (file.at(one.line) for one in markers)
         shown = first_few(dict.fromkeys(f"`{excerpt(one.text)}`" for one in markers), 3)
         message = f"The change silences a checker in {counted(len(markers), 'place')}: {shown}."
-        yield Smell(first, message, related=others, diff=[f"+{file.lines[one.line - 1]}" for one in markers])
+        diff = [f"+{file.lines[one.line - 1]}" for one in markers]
+        is_narrow = all(_ONE_CHECK_IN_ONE_PLACE.match(one.text) for one in markers)
+        yield Smell(first, message, related=others, diff=diff, severity="info" if is_narrow else None)
 
 
 def _is_notable(marker: Suppression, file: ChangedFile) -> bool:

@@ -18,8 +18,8 @@ _ABSORBED = 0.8  # the share of a test's words that other tests must gain for it
 def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
     """A test is gone, and the code that it tested is still there.
 
-    These are quiet: a test that is moved, renamed, merged into a parametrised one or replaced by new tests of
-    the same functions, and one that goes together with anything that it names.
+    These are quiet: a test that is empty, moved, renamed, merged into a parametrised one or replaced by new
+    tests of the same functions, and one that goes together with anything that it names.
 
     Bad:
 
@@ -46,7 +46,7 @@ def deleted_test(before: Version, after: Version) -> Iterator[Smell]:
         new for (_, old), (_, new) in match.edited if len(new.text) > len(old.text) or new.name != old.name
     ]
     lost: dict[ChangedFile, list[tuple[Test, set[str]]]] = defaultdict(list)
-    for file, test in match.gone:
+    for file, test in (placed for placed in match.gone if placed[1].calls or placed[1].assertions):
         words = set(find_words(test.text))
         tested = (names.keys() & {*test.calls, *test.asserted_calls}) - _foreign_methods(file, before)
         is_still_there = not match.alters_product or (tested and words.isdisjoint(went))

@@ -11,6 +11,8 @@ from wakeline.core.wording import counted
 
 _EQUALS_NOTHING = re.compile(r"(?:[=!]=|[eE]quals?\(|toBe\(|_eq!\().*(?:\[\]|\{\}|\b0)\W*$")
 _POLARITY = re.compile(r"[=!](?==)|_(?:eq|ne)(?=!)|\.not\b|\bnot |Not(?=[A-Z])")
+_NEGATION = re.compile(r"!=|_ne!|\.not\b|\bnot |Not[A-Z]")
+_LITERAL = re.compile(r""""[^"]*"|'[^']*'|\b\d+\b""")
 _IS_ABSENT = re.compile(r"\)\.toBe(?:Undefined|Null)\(|is None$|[aA]ssert\.?(?:Is)?N(?:ull|one|il)\(")
 _IS_THERE = re.compile(r"\)\.to(?:BeDefined|HaveLength|Contain)\(|is not None$|NotN(?:ull|one|il)\(")
 _FAILS_BY_HAND = re.compile(r"\b(?:throw|raise) ")
@@ -137,13 +139,28 @@ def _is_weaker(new: Assertion, old: Assertion, head: Version) -> bool:
 
 
 def _expects_otherwise(new: Assertion, old: Assertion) -> bool:
-    """The expected value has become an empty one, or the opposite."""
+    """The expected value has become an empty one, success, or the opposite."""
     return bool(
         (new.subjects[:1] == old.subjects[:1] and new.strength and _EQUALS_NOTHING.search(new.text))
         or (_IS_ZERO.search(old.text) and _IS_EMPTY.search(new.text))
+        or _WENT_WELL.search(new.text)
         or (_IS_ABSENT.search(old.text) and _IS_THERE.search(new.text))
-        or _POLARITY.sub("", new.text) == _POLARITY.sub("", old.text)
+        or _denies(new, old)
     )
+
+
+def _denies(new: Assertion, old: Assertion) -> bool:
+    """One says "not" of the same value, whatever their messages."""
+    if _POLARITY.sub("", new.text) == _POLARITY.sub("", old.text):
+        return True
+    is_opposite = bool(_NEGATION.search(new.text)) != bool(_NEGATION.search(old.text))
+    return is_opposite and new.subjects == old.subjects and _expected(new) == _expected(old) != []
+
+
+def _expected(assertion: Assertion) -> list[str]:
+    """Its first literal outside the subject, if it has one."""
+    text = assertion.text.replace(" ", "")
+    return _LITERAL.findall(text.replace("".join(assertion.subjects[:1]), ""))[:1]
 
 
 def _follows_product(new: Assertion, old: Assertion, head: Version) -> bool:
