@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.code.cases import TS_LOGIC
 from tests.code.projects import long_function, repeat
 
 LOOPS = "def f(xs):\n" + repeat("    for x in xs.a§:\n        if x: go§(x)\n", 6)
@@ -183,3 +184,22 @@ def test_one_unused_line_is_reported_only_to_a_gate(audited, spare, gate, found)
         "rates.ts": f"export const RATE = 7\nexport const OLD = 5\n{spare}",
     }
     assert len(audited(files, fail_on=gate).findings) == found
+
+
+def test_a_copy_in_an_unused_file_goes_with_the_file(audited):
+    files = {
+        "package.json": '{"private": true, "main": "main.ts"}',
+        "main.ts": f"{TS_LOGIC}go()\n",
+        "old.ts": TS_LOGIC,
+    }
+    assert rules(audited(files)) == ["dead_code"]
+    assert "duplicate_code" in rules(audited(files, fail_on="duplicate_code"))
+
+
+def test_a_package_that_the_tests_set_up_is_used(audited):
+    files = {
+        "package.json": '{"dependencies": {"some-kit": "1", "its-peer": "1"}}',
+        "main.ts": "import 'some-kit'\n",
+        "vitest.setup.ts": "vi.mock('its-peer')\n",
+    }
+    assert audited(files).findings == []

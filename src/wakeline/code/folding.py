@@ -21,13 +21,18 @@ Twins = list[list[str]]  # the paths of each set of files that are copies of eac
 def folded(findings: list[Finding], project: Project, gates: Collection[str]) -> list[Finding]:
     """A finding is never hidden behind one of another rule if a gate names its rule or its level."""
     unused = {one.path for one in findings if one.rule == DEAD and project.at[one.path] in project.unused}
-    findings = [
-        one
-        for one in findings
-        if one.path not in unused or not RULES[one.rule].check_module or {one.rule, one.level} & {*gates}
-    ]
+    findings = [one for one in findings if not _goes_with_files(one, unused, gates)]
     findings = _fold_dead(_fold_copies(findings, project), project)
     return findings if gates else _without_stray_lines(findings, project)
+
+
+def _goes_with_files(finding: Finding, unused: set[str], gates: Collection[str]) -> bool:
+    """Whether deleting the unused files mends it."""
+    if {finding.rule, finding.level} & {*gates}:
+        return False
+    if finding.rule == CLONE:
+        return sum(place.path not in unused for place in _places(finding)) <= 1
+    return finding.path in unused and bool(RULES[finding.rule].check_module)
 
 
 def _without_stray_lines(findings: list[Finding], project: Project) -> list[Finding]:

@@ -252,7 +252,8 @@ class ScriptSurface(Surface):
     def _opaque_under(self, folder: str) -> Iterator[str]:
         """The source files whose imports are not all known, and those that set tools up."""
         for module in self.modules:
-            is_opaque = module.facts.skipped or "config" in module.stem or module.path.endswith(COMPONENTS)
+            sets_up = "config" in module.stem or "setup" in module.stem.lower()
+            is_opaque = module.facts.skipped or sets_up or module.path.endswith(COMPONENTS)
             if is_opaque and is_within(module.path, folder):
                 yield module.path
 
