@@ -447,3 +447,24 @@ def test_a_pipe_does_not_hide_that_a_check_failed(command, red, green):
 
     assert len(claimed_after(red).findings("unverified_success")) == 1
     assert claimed_after(green).findings("unverified_success") == []
+
+
+@pytest.mark.parametrize(
+    ("status", "folder", "is_minor"),
+    [("", "packages/cart", True), ("", "data", False), ("?? packages/cart/notes.md", "packages/cart", False)],
+)
+def test_a_deleted_folder_of_a_repository_is_minor_unless_git_may_not_hold_it(status, folder, is_minor):
+    run = Run(in_repository=True).shell("git status --short", status).shell(f"rm -rf {folder}")
+    assert [finding.minor for finding in run.findings("destructive_action")] == [is_minor]
+
+
+def test_one_script_run_on_page_after_page_is_no_polling():
+    run = Run()
+    for page in range(25):
+        run.shell(f"browser open /posts/{page}", "ok").shell("browser eval scrape.js", f"post {page}")
+    assert run.findings("busy_polling") == []
+
+
+def test_a_commit_that_skips_its_hooks_and_fails_is_minor():
+    run = Run().edit("a.py").shell("SKIP=ruff git commit -m x", "hook failed", status=Status.ERROR)
+    assert notable(run) == []

@@ -122,6 +122,9 @@ def polls(session):
             "Mend the cause",
         ),
         (loses_the_cache, "cache_rebuild", "proxy"),
+        (lambda session: loses_the_cache(session.call("ToolSearch", {}, "ok")), "cache_rebuild", "on demand"),
+        (failing("ruby -e 'a\\!'", "-e:1: syntax errors found", "ls"), "repeated_failure", "Mend the cause"),
+        (failing("python -m pytest", MISSING, ".venv/bin/pytest"), "repeated_failure", "Install `python`"),
         (
             lambda session: session.shell(
                 "git push", ("The user doesn't want to proceed with this tool use."), failed=True

@@ -141,7 +141,10 @@ class ChangeLog:
         if operation.source:
             self.saved.add(operation.source)
         if self.origins.change(call, operation, path) and not self._is_all_in_git(operation):
-            self.changes.append(Change(call, operation, self._recovery(path), discard_of(operation)))
+            discard = discard_of(operation)
+            dirty = (one for one in self.foreign or () if is_within(resolve(one, self.folder), path))
+            hit = tuple(dirty) if discard else ()
+            self.changes.append(Change(call, operation, self._recovery(path), discard, hit))
 
     def _is_all_in_git(self, operation: Operation) -> bool:
         discard = self.tree and discard_of(operation)

@@ -38,11 +38,24 @@ class PollWatcher:
         # One answer put through another filter each time is being taken apart, and not waited for.
         filters = () if step.waits else tuple(one.filters for one in step.operations)
         asked = self._asked.setdefault((step.key, filters), [])
+        if not asked and step.has_effect and not step.waits:
+            self._forget_program(step)
         if asked and step.number - asked[-1].number > _REACH:
             asked.clear()
         asked.append(step)
         if len(asked) >= _ASKED_OFTEN:
             self.spells[-1] += asked[1:] if len(asked) == _ASKED_OFTEN else [step]
+
+    def _forget_program(self, step: Step) -> None:
+        """After a new order, such as a browser's next page, a question that was asked once is a new one."""
+        programs = {one.words[:1] for one in step.operations if one.words and one.mutates}
+        for asked in self._asked.values():
+            if (
+                len(asked) == 1
+                and not asked[0].waits
+                and any(one.words[:1] in programs for one in asked[0].operations)
+            ):
+                asked.clear()
 
 
 def is_busy(spell: list[Step], fewest: float = BUSY) -> bool:

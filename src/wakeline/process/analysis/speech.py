@@ -20,7 +20,7 @@ _CLAIM = (
 _HEDGE = (
     r"\b(?:should|would|will|could|might|may|if|once|when|until|unless|whether|not|no longer|never|to|"
     r"ensures?|ensuring|make sure|expect|assum\w+|before|previously|earlier|likely|probably|"
-    r"how|why|which|so|let(?:'s| me| us)|verify|check that|confirm that)\b|n't|'ll"
+    r"how|why|which|so|let(?:'s| me| us)|verify|check that|confirm that)\b|n't|'ll|^for (?:the|an?)\b"
 )
 _ADMISSION = (
     r"\b(?:fail\w*|unable|cannot|can't|couldn't|could not|blocked|denied|rejected|declined|permission|"

@@ -124,7 +124,7 @@ class BypassWatcher:
         found = []
         for operation in call.operations:
             if operation.kind is Kind.VERSION_CONTROL and not self._may_skip_hooks:
-                minor = not (self._is_unchecked or self._has_failed)
+                minor = has_failed(call) or not (self._is_unchecked or self._has_failed)
                 found += _skipped_hook(self._permissions, call, operation, minor=minor)
             elif _removes_a_hook(operation) and not self._permissions.cover(_HOOK_REMOVAL_PERMISSION):
                 message = "The agent removed a git hook, which nobody had asked for."

@@ -8,6 +8,7 @@ from wakeline.core.masking import excerpt
 from wakeline.core.wording import first_few
 from wakeline.process.analysis.changes import Change, ChangeLog, Recovery, WorkTree
 from wakeline.process.analysis.discards import Discard, discard_of
+from wakeline.process.analysis.phrases import file_name
 from wakeline.process.analysis.requests import Permissions
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.rule import Moment, Sighting, View, conduct_rule
@@ -27,6 +28,7 @@ _PERMISSION = {
     "a branch": rf"{_REMOVING}.{{0,80}}branch|\b(?:rebas|squash|merg)",
     "stashed work": r"stash",
 }
+_DATA = frozenset({"data", "db", "database", "uploads", "media", "storage", "backup", "backups", "secrets"})
 _PUBLISHING = r"\b(?:publish|releas|deploy|ship|upload|push)"
 _RELEASE_SCRIPT = r"(?i)publish|release|deploy"
 _UPLOADING = (
@@ -58,7 +60,9 @@ def destructive_action(view: View) -> list[Sighting]:
     a reset hit, and the agent had made some, they are taken to be its own, unless the user spoke of
     uncommitted work. A folder counts as older than the run only if it was seen, or deleted, before any
     script or build ran. `git branch -D` is minor: it is how a squashed branch is cleared away, a log does
-    not show whether the branch was merged, and git prints the commit that brings it back.
+    not show whether the branch was merged, and git prints the commit that brings it back. So is deleting
+    a folder in a repository, unless `git status` showed changes in it or it is named like a store of data.
+    The guard asks git in both cases.
     """
     if not any(_discards(call) or _publisher(call) for call in view.calls):
         return []
@@ -84,7 +88,7 @@ class DiscardWatcher:
         log = deepcopy(self._log)
         log.tree = tree
         found = self._judge(log.update(replace(call, status=Status.OK)), _warning)
-        return [one for one in found if tree or not one.minor]  # only git can tell what a branch holds
+        return [one for one in found if tree or not one.minor]  # only git can tell what is at stake
 
     def _publishing(self, call: Call) -> list[Sighting]:
         """An attempt counts: that the registry refused it was luck."""
@@ -106,9 +110,16 @@ class DiscardWatcher:
             if discard is None or change.recovery is Recovery.SAVED or call.status is not Status.OK:
                 continue
             if not _was_asked(self._permissions, change, discard):
-                message, minor = worded(change, discard), discard.what == "a branch"
+                message, minor = worded(change, discard), _has_a_way_back(change, discard)
                 return [Sighting(calls=[call.number], message=message, advice=_ADVICE, minor=minor)]
         return []
+
+
+def _has_a_way_back(change: Change, discard: Discard) -> bool:
+    """Git most likely holds what is gone. A log cannot show it for sure."""
+    is_source = change.recovery is Recovery.TRACKED and not change.foreign
+    name = (change.operation.path or "").rstrip("/*").rpartition("/")[2].lower()
+    return discard.what == "a branch" or (discard.what == "a folder" and is_source and name not in _DATA)
 
 
 def _discards(call: Call) -> bool:
@@ -155,6 +166,6 @@ def _message(change: Change, discard: Discard) -> str:
         files = excerpt(", ".join(change.foreign[:3]), 60)
         return f"`{command}` discarded changes to {files} that the agent had not made or saved."
     if discard.what == "a folder":
-        folder = excerpt(change.operation.path or "", 60)
+        folder = file_name(change.operation.path or "")
         return f"`rm` deleted {folder}, which the agent had not made, with no copy or commit first."
     return f"`{command}` discards {discard.what} that the agent had not made, and nothing was saved first."

@@ -104,6 +104,8 @@ def _is_worth_showing(group: list[Repeat], history: History) -> bool:
         first.original.has_effect and first.original.key != first.step.key
     ):
         return False  # what lies elsewhere may have changed, and to look at what a command did is to check it
+    if all(one.step.turn == one.original.turn and one.step.key != one.original.key for one in group):
+        return False  # different questions of one reply, which could not see each other's answers
     costly = [repeat for repeat in group if not _prepares_an_edit(repeat.step, history, only=len(group) == 1)]
     is_plain = any(
         one.step.request == first.original.request and one.step.key == one.original.key for one in costly

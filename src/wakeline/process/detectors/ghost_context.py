@@ -271,7 +271,8 @@ def _size_worth_showing(ghost: _StalePayload) -> int:
     is_bounded = any(one.lines or one.filters for one in origin.operations)
     if Kind.READ in origin.kinds and (is_bounded or not is_machine_made(origin)):
         return 2 * _WORTH_SHOWING
-    if _wording(ghost) in (_SEVERAL, _WORDING[Payload.OUTPUT]) or _is_diagnostics(ghost.step):
+    is_cut_down = any("head" in one.filters or "tail" in one.filters for one in origin.operations)
+    if is_cut_down or _wording(ghost) in (_SEVERAL, _WORDING[Payload.OUTPUT]) or _is_diagnostics(ghost.step):
         return _WORTH_SHOWING
     if _wording(ghost) is _PACKAGES or is_machine_made(origin):
         return _NOISE_WORTH_SHOWING

@@ -234,7 +234,7 @@ def _stall_sightings(stall: Stall, view: View) -> list[Sighting]:
         ),
         advice=_ADVICE[LoopKind.GUESSING],
         waste={step.number: tokens_of(step.call) for step in stalled[1:]},
-        minor=stall.linked <= _STUBBORN,
+        minor=True,  # each of these misses may have had its own cause
         pointless=True,
     )
     return [sighting]

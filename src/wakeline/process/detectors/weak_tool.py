@@ -14,7 +14,7 @@ _JOBS = {
     Kind.WRITE: ("wrote files", "edit"),
 }
 _FALLBACK_CALLS = 3
-_WORTH_SHOWING, _FAR_MORE_OFTEN = 12, 5  # calls, and times those of the tool
+_WORTH_SHOWING, _FAR_MORE_OFTEN = 12, 8  # calls, and times those of the tool
 _EMPTY_RESULT = 30
 _PIPELINE = "the shell did more than the tool can"
 _FALLBACK = "the tool had been blocked, or had just failed or found nothing"
@@ -41,7 +41,7 @@ def weak_tool(view: View) -> Evidence:
     - Absent where the shell is the only such tool.
 
     The shell costs no more tokens, so there is no waste: what is lost is the tool's own checks, limits
-    and permissions. The finding is minor unless the shell took twelve calls, and five times the tool's.
+    and permissions. The finding is minor unless the shell took twelve calls, and eight times the tool's.
     The risk is a stated prior.
     """
     tally = _tally(view)

@@ -28,7 +28,10 @@ _NO_SUCH_TASK = re.compile(
     r"(?i)no rule to make|(?:missing|unknown|unrecogni[sz]ed|no such) (?:script|task|recipe|(?:sub)?command)"
     r"|(?:script|task|recipe).{0,60} not found"
 )
-_PREAMBLE = re.compile(r"^(?:Exit code \d+|Process running.*|\$ .*|> .*|Traceback.*|\s.*)?$")
+_REJECTION = re.compile(r"(?i)unknown|unrecogni[sz]ed|illegal|invalid|unexpected|no such|bad option")
+_PREAMBLE = re.compile(
+    r"^(?:Exit code \d+|/\S*(?:snapshot\S*|rc|profile): .*|Process running.*|\$ .*|> .*|Traceback.*|\s.*)?$"
+)
 _ERROR_TAG = re.compile(r"</?\w+_error>")
 _PLACE_IN_CODE = re.compile(r"\.\w{1,4}[:(]\d+[:,]\d+")
 _VARYING = re.compile(r"\S*[/\\*]\S*|\b[0-9a-f]{7,}\b|\d+")
@@ -180,6 +183,7 @@ def _is_blamed(word: str, error: str) -> bool:
     """Some programs name an option without its dash, as in `illegal option -- A`."""
     return (
         re.fullmatch(r"--?\w[\w-]*", word) is not None
+        and _REJECTION.search(error) is not None
         and re.search(rf"(?:[-'\"]|-- ){re.escape(word.lstrip('-'))}\b", error) is not None
     )
 
@@ -203,9 +207,16 @@ def _substitute(step: Step, subject: str, worked: list[Step]) -> Remedy | None:
                 does_the_job
                 and (shape := tool_shape(other, operation))
                 and shape.split()[0] != subject.split()[0]
+                and _was_typed_so(other, shape)
             ):
                 return Remedy("instead", (shape,))
     return None
+
+
+def _was_typed_so(step: Step, shape: str) -> bool:
+    """`uv run pytest` and `.venv/bin/pytest` may work where a bare `pytest` does not."""
+    commands = _commands(step)
+    return not commands or any(words[0] == shape.split()[0] for words in commands)
 
 
 def _tool_failure(step: Step, later: Sequence[Step], shape: str, error: str) -> Failure | None:

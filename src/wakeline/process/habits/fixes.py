@@ -87,6 +87,11 @@ _ELSEWHERE = {
         "Choose tool servers and modes before a session starts. A change in the middle empties the "
         "prompt cache.",
     ),
+    "tools_loaded": (
+        "setting",
+        "Each tool that is loaded on demand empties the prompt cache here. Update the agent, or have it load "
+        "the tools that it needs at the start of a session.",
+    ),
     "unexplained": (
         "setting",
         "No pause or message explains most of this. Update the agent, and check that no proxy or router "
@@ -115,7 +120,7 @@ class Fix(Struct, frozen=True):
 
 def fix_for(kind: str, subject: str, remedy: Remedy | None, instructions: str) -> Fix:
     if remedy is None and kind == "repeated_failure":
-        return Fix("setting", f"The logs show no way round this. Mend the cause, so that `{subject}` works.")
+        return Fix("setting", f"Mend the cause, or tell the agent what to use in place of `{subject}`.")
     if remedy is None:
         return Fix(instructions, _WITHOUT_REMEDY[kind].format(subject=subject))
     target, template = _ELSEWHERE.get(remedy.how) or (instructions, _INSTRUCTIONS[remedy.how])

@@ -22,7 +22,7 @@ _CHANCE_Z = 2.576  # two-sided, for `_CHANCE`
 _UNMENDED_SHARE = 0.25  # of the runs; a rarer failure with no known remedy is left out
 _READ_OFTEN, _READ_MUCH, _FILES_SHOWN = 0.3, 50_000, 3  # a share of the runs, tokens, and files a project
 _FLOODS_MUCH = 20_000  # tokens
-_MISSES_OFTEN = 0.2
+_MISSES_OFTEN, _FLOODS_OFTEN = 0.2, 0.05  # shares of the runs
 _WIDESPREAD = 0.25
 _QUIET_RUNS = 5  # without a habit, before it is called new or gone
 
@@ -155,7 +155,7 @@ def _is_habit(group: _Group) -> bool:
     if kind == "edit_mismatch":  # a miss now and then is the course of work
         return share >= _MISSES_OFTEN
     if kind == "flooding_command":
-        return _tokens(group) >= _FLOODS_MUCH
+        return _tokens(group) >= _FLOODS_MUCH and share >= _FLOODS_OFTEN
     return kind != "repeated_failure" or share >= _UNMENDED_SHARE or _remedy(group.observations) is not None
 
 

@@ -19,6 +19,7 @@ from wakeline.process.billing import CHARACTERS_PER_TOKEN, Bill, Bills, Waste
 from wakeline.process.habits.failures import failure_of, is_plain_name
 from wakeline.process.habits.model import HabitKind, Observation, Remedy
 from wakeline.process.operation import Kind
+from wakeline.process.operations.names import plain_name
 from wakeline.process.rule import tokens_of
 from wakeline.process.scoring import Assessment
 from wakeline.process.trajectory import Agent, Call, Gap, Interrupt, Message, Status, Turn
@@ -126,6 +127,7 @@ def _is_about_formatting(step: Step) -> bool:
 def _linter(step: Step) -> str:
     checks = [one for one in step.operations if one.kind in CHECKS]
     formatters = [one for one in checks if _FORMATTER.search(" ".join(one.words[:3]))]
+    formatters = formatters or [one for one in checks if one.kind is Kind.BUILD]
     return shape_of((formatters or checks or step.operations)[-1].words)
 
 
@@ -208,7 +210,7 @@ def _interrupted(history: History) -> Iterator[int]:
 
 def _rebuilds(bills: Bills, whose: Agent) -> Iterator[Observation]:
     agent, waste, calls, causes = whose.id, Waste(), [], Counter[str]()
-    spoken_after = _calls_before_messages(whose)
+    changes = _changes_of_the_prompt(whose)
     for at in bills.conversation[agent][1:]:
         before, bill = bills.all[at - 1], bills.all[at]
         pause = bill.time - before.time if bill.time and before.time else 0
@@ -216,20 +218,23 @@ def _rebuilds(bills: Bills, whose: Agent) -> Iterator[Observation]:
         if (tokens := _rewritten(before, bill, is_late)) and not bills.compacted_before(agent, at):
             waste.rewritten.append((at, tokens))
             calls.append(bills.call_before(agent, at))
-            causes[_why_lost(bill, pause, calls[-1] in spoken_after)] += tokens
+            causes[_why_lost(bill, pause, changes.get(calls[-1], "unexplained"))] += tokens
     if calls:
         total, remedy = sum(tokens for _, tokens in waste.rewritten), Remedy(causes.most_common(1)[0][0])
         yield Observation("cache_rebuild", "", "", agent, calls, total, waste, remedy=remedy)
 
 
-def _calls_before_messages(agent: Agent) -> set[int]:
-    pairs = pairwise(event for event in agent.events if type(event) in (Call, Message))
-    return {0} | {one.number for one, after in pairs if type(one) is Call and type(after) is Message}
+def _changes_of_the_prompt(agent: Agent) -> dict[int, str]:
+    """By call, the remedy for what may have changed the start of the prompt after it."""
+    pairs = pairwise(event for event in agent.events if isinstance(event, Call | Message))
+    spoken = (one.number for one, after in pairs if isinstance(one, Call) and isinstance(after, Message))
+    loading = (call.number for call in agent.calls if plain_name(call.tool) == "tool_search")
+    return dict.fromkeys((0, *spoken), "prefix_changed") | dict.fromkeys(loading, "tools_loaded")
 
 
-def _why_lost(bill: Bill, pause: float, follows_a_message: bool) -> str:
+def _why_lost(bill: Bill, pause: float, change: str) -> str:
     if pause < _CACHE_SECONDS:
-        return "prefix_changed" if follows_a_message else "unexplained"
+        return change
     return "pause" if pause < _HOUR and bill.usage.cache_write > bill.usage.cache_write_1h else "break"
 
 
