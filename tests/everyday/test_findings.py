@@ -461,7 +461,9 @@ def test_a_deleted_folder_of_a_repository_is_minor_unless_git_may_not_hold_it(st
 def test_one_script_run_on_page_after_page_is_no_polling():
     run = Run()
     for page in range(25):
-        run.shell(f"browser open /posts/{page}", "ok").shell("browser eval scrape.js", f"post {page}")
+        run.shell(f"browser open /posts/{page} && sleep 2", "ok").shell(
+            "browser eval scrape.js", f"post {page}"
+        )
     assert run.findings("busy_polling") == []
 
 

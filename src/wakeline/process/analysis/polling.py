@@ -38,7 +38,7 @@ class PollWatcher:
         # One answer put through another filter each time is being taken apart, and not waited for.
         filters = () if step.waits else tuple(one.filters for one in step.operations)
         asked = self._asked.setdefault((step.key, filters), [])
-        if not asked and step.has_effect and not step.waits:
+        if not asked and step.has_effect:
             self._forget_program(step)
         if asked and step.number - asked[-1].number > _REACH:
             asked.clear()
