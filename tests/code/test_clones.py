@@ -72,3 +72,22 @@ def test_any_renaming_and_layout_is_still_a_copy(names, spread):
     assert [[region.module.name for region in group] for group in find_clones(project.modules, 5)] == [
         ["a", "b"]
     ]
+
+
+CHECKED = """def store(cart, rows, notify):
+    size = len(cart.fields)
+    if rows is None:
+        rows = [None] * size
+    if size != len(rows):
+        raise ValueError(f"{cart.name!r} must have {size} " f"rows, not {len(rows)}.")
+    for field, row in zip(cart.fields, rows):
+        setattr(cart, field, row)
+    if notify:
+        notify(f"{cart.name}: {rows}")
+"""
+
+
+def test_a_copy_may_rename_what_it_calls_and_what_its_f_strings_name(audited):
+    copy = CHECKED.replace("cart", "order").replace("size", "count").replace("notify", "tell")
+    (finding,) = clones(audited, {"a.py": CHECKED, "b.py": copy})
+    assert (finding.value, finding.related[0].path) == (9, "b.py")

@@ -132,7 +132,7 @@ def test_imports_cycles_and_contracts(audited, ending):
 def test_a_rule_that_a_language_cannot_support_is_unobservable_and_passes_no_gate(audited):
     result = audited({"cart.go": "package shop\ntype Cart struct{}\n"}, fail_on="lazy_class")
     assert result.findings == result.failed_gates == []
-    assert result.unjudged_gates == ["Unobservable in go: lazy_class."]
+    assert result.unjudged_gates == ["Unobservable in Go: lazy_class."]
 
 
 def test_what_only_inline_tests_use_is_live(audited):

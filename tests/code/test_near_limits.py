@@ -203,3 +203,13 @@ def test_a_package_that_the_tests_set_up_is_used(audited):
         "vitest.setup.ts": "vi.mock('its-peer')\n",
     }
     assert audited(files).findings == []
+
+
+@pytest.mark.parametrize(("ending", "severity"), [("svelte", "info"), ("ts", "error")])
+def test_components_that_render_each_other_are_a_mild_cycle(audited, ending, severity):
+    back = "import Tree from './Tree.svelte'\nshow(Tree)\n"
+    files = {
+        "Tree.svelte": f"<script>import Row from './Row.{ending}'</script>\n<Row />\n",
+        f"Row.{ending}": back if ending == "ts" else f"<script>{back}</script>\n<Tree />\n",
+    }
+    assert [one.severity for one in audited(files, select="cyclic_dependency").findings] == [severity]

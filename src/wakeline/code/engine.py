@@ -1,6 +1,6 @@
 """Running rules over a project, and turning what they see into findings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from math import log2
 from typing import TypeVar
@@ -107,7 +107,9 @@ def _finding(rule: Rule, smell: Smell, at: Location, settings: RuleSettings, lim
 
 
 def unobservable(modules: Iterable[Module], rules: Iterable[str]) -> list[str]:
-    """A sentence for each language of `modules` of which some of `rules` can say nothing."""
-    languages = {module.language_name: module.language for module in modules}
-    blind = {name: sorted(language.unobservable.intersection(rules)) for name, language in languages.items()}
-    return [f"Unobservable in {name}: {', '.join(found)}." for name, found in sorted(blind.items()) if found]
+    """A sentence for the languages of `modules` of which some of `rules` can say nothing."""
+    titles = defaultdict(list)
+    for language in sorted({module.language for module in modules}, key=lambda one: one.title):
+        if blind := language.unobservable.intersection(rules):
+            titles[", ".join(sorted(blind))].append(language.title)
+    return [f"Unobservable in {' and '.join(names)}: {blind}." for blind, names in titles.items()]

@@ -12,6 +12,7 @@ from wakeline.core.files import saved_text
 if TYPE_CHECKING:
     from wakeline.code.graphs.surface import Surface
     from wakeline.code.module import Module
+    from wakeline.code.settings import Severity
     from wakeline.code.sources.manifests import Manifests
 
 _TEST_SUPPORT = re.compile(r"(?:^|/)(?:testdata|test[-_]?(?:utils?|helpers?))/")
@@ -48,6 +49,10 @@ class Language(ABC):
     def is_harmless_cycle(self, members: list["Module"]) -> bool:
         """Whether code in this language commonly has such a cycle, and nobody minds."""
         return False
+
+    def cycle_severity(self, members: list["Module"]) -> "Severity":
+        """Of a cycle at load time, which can break a program only where an import runs code."""
+        return "warning" if self.is_compiled else "error"
 
     def without_layout(self, statements: bytes) -> bytes:
         """Normalised statements without the tokens that only a formatter of this language adds."""

@@ -272,14 +272,18 @@ def _is_table(tokens: bytes, branches: int) -> bool:
 
 def _pairs_of_names(shapes: list[bytes], statements: Iterable[tuple[bytes, bytes]]) -> tuple[Pairs, Pairs]:
     """All the names that stand in the same place, and those of them that are members or are called."""
-    names, vocabulary = set(), set()
+    members, called, variables = set(), set(), set()
     for shape, (one, two) in zip(shapes, statements, strict=True):
         for index, (kind, left, right) in enumerate(zip(shape, one.split(), two.split(), strict=False)):
-            if kind == NAME:
-                names.add((left, right))
-                if shape[index - 1 : index] == b"." or shape[index + 1 : index + 2] == b"(":
-                    vocabulary.add((left, right))
-    return names, vocabulary
+            if kind != NAME:
+                continue
+            if shape[index - 1 : index] == b".":
+                members.add((left, right))
+            else:
+                (called if shape[index + 1 : index + 2] == b"(" else variables).add((left, right))
+    # A variable that is called may be renamed like any other.
+    renamed = {(left, right) for left, right in variables if left != right}
+    return members | called | variables, members | (called - renamed)
 
 
 def _consistency(pairs: Pairs) -> float:

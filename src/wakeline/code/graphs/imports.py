@@ -26,6 +26,10 @@ class Cycle(Struct, frozen=True):
     modules: list[Module]  # by name
     steps: list[Edge]  # a shortest way round
 
+    @property
+    def is_harmless(self) -> bool:
+        return self.modules[0].language.is_harmless_cycle(self.modules)
+
 
 class Cut(Struct, frozen=True):
     """Imports whose removal ends a cycle. None of them can be spared."""

@@ -239,8 +239,10 @@ def _placed(change: Change, tracked: TrackedFinding, finding: ChangedFinding) ->
     elif finding.rule == CLONE:
         age = dict(zip(places, (_age(change, tracked, at) for at in range(len(places))), strict=True))
         places.sort(key=age.__getitem__)
-        others = first_few(dict.fromkeys(place.symbol for place in places[1:]), 3)
-        finding.message = f"{finding.value} code lines of {places[0].symbol} are also in {others}."
+        own = places[0].symbol
+        others = first_few(dict.fromkeys(place.symbol for place in places if place.symbol != own), 3)
+        where = f"also in {others}" if others else "repeated within it"
+        finding.message = f"{finding.value} code lines of {own} are {where}."
     first, *finding.related = places
     finding.path, finding.line, finding.end_line = first.path, first.line, first.end_line
     finding.symbol = first.symbol

@@ -12,8 +12,12 @@ _CLUE = (
     r"(?i)ignore|noqa|nocheck|expect|disable|nolint|nosec|nosonar|nosemgrep|pragma|allow|suppress"
     r"|skip-file|as any"
 )
-# Unused imports and their order in a file are how packages offer names and set up paths.
-_HARMLESS = re.compile(r"noqa:(?: *(?:F401|E402),?)+$|\[import[\w-]*\]")
+# Idioms: the imports by which a package offers names or sets up paths, an effect that is to run once,
+# and a long signature.
+_HARMLESS = re.compile(
+    r"noqa:(?: *(?:F401|E402),?)+$|\[import[\w-]*\]|-line react-hooks/exhaustive-deps$"
+    r"|#\[allow\(clippy::too_many_arguments\)"
+)
 _BLANKET = re.compile(r"(?i)noqa$|ignore$|nocheck|disable[a-z-]*$|nolint$|wakeline")
 _ONE_CHECK_IN_ONE_PLACE = re.compile(
     r"[\w-]+-line \S|(?:type|pyright|ty): *ignore\[|noqa:|nolint:|#\[allow\(clippy::"
@@ -27,8 +31,8 @@ def added_suppression(before: Version, after: Version) -> Iterator[Smell]:
     """The change silences a checker: `@ts-ignore`, `as any`, `# noqa`, `#[allow]` and their kin.
 
     A marker with a written reason is quiet, except Wakeline's own. So are markers that move, and in tests,
-    casts and markers that name one check. Elsewhere, a marker that names its check and covers one line is
-    only `info`.
+    casts and markers that name one check, and a few idioms such as `noqa: F401` and one line's waiver of
+    `react-hooks/exhaustive-deps`. Any other marker that names its check and covers one line is only `info`.
 
     Bad:
 

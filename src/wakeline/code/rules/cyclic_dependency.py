@@ -20,10 +20,10 @@ def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
 
     There is one finding per strongly connected component, with a shortest way round and the fewest imports
     that end it; its value is the number of modules. A cycle of load-time imports is an error. One that closes
-    only through an import inside a function is milder, and only `info`. Type-only imports make no cycle. In
-    Go, Rust, Java and C# a cycle is a warning, and the files of one package make none. In Rust, two modules
-    alone are a finding only if both are at the top of their crate. After Martin's Acyclic Dependencies
-    Principle.
+    only through an import inside a function is milder, and only `info`, and so is one among Vue, Svelte or
+    Astro components, which is how they render a tree. Type-only imports make no cycle. In Go, Rust, Java and
+    C# a cycle is a warning, and the files of one package make none. In Rust, two modules alone are a finding
+    only if both are at the top of their crate. After Martin's Acyclic Dependencies Principle.
 
     Bad:
 
@@ -45,9 +45,7 @@ def cyclic_dependency(project: Project, options: Options) -> Iterator[Smell]:
     audited = set(project.audited)
     tight = {module for cycle in project.imports.cycles if cycle.kind == "load" for module in cycle.modules}
     for cycle in project.imports.cycles:
-        if len(cycle.modules) <= options.limit or audited.isdisjoint(cycle.modules):
-            continue
-        if cycle.modules[0].language.is_harmless_cycle(cycle.modules):
+        if len(cycle.modules) <= options.limit or audited.isdisjoint(cycle.modules) or cycle.is_harmless:
             continue
         cut = project.imports.cut(cycle)
         if cycle.kind == "load" or not _ends_with_load_cycle(cut, tight):
@@ -67,7 +65,7 @@ def _smell(cycle: Cycle, cut: Cut) -> Smell:
         f"{described(cycle)}{shortest}: {spelled(cycle.steps)}. {_remedy(cut)}",
         len(cycle.modules),
         others,
-        severity="info" if is_deferred else "warning" if cycle.modules[0].language.is_compiled else None,
+        severity="info" if is_deferred else cycle.modules[0].language.cycle_severity(cycle.modules),
         identity=cycle.modules[0].name,
         detail="deferred" if is_deferred else "",
         is_shared=True,

@@ -1,3 +1,4 @@
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -48,7 +49,7 @@ _NOT_OURS = re.compile(
     r"node_modules|dist\b|build\b|venv|\.git|vendor|generated|migrations|cache|\.next|^\$|\.d\.ts|^\.\.\."
     r"|stories"
 )
-_TESTS = re.compile(r"(?<![a-z])(?:tests?|spec|mocks?|e2e)(?![a-z])")  # nobody measures their coverage
+_TESTS = re.compile(r"(?<![a-z])(?:tests?|spec|mocks?|e2e)(?![a-z])")
 _SELECTION = re.compile(r"(?:ruff|flake8).*\b(?:extend-)?select$|golangci.*linters\.enable$")
 _LEVELS = {"off": 0, "none": 0, "allow": 0, "warn": 1, "warning": 1, "error": 2, "deny": 2, "forbid": 2}
 _LINT = re.compile(r"(?i)lint|rules|severity|biome")
@@ -182,7 +183,7 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
         was, now = before.get(name, []), after.get(name, [])
         first = (now or was)[0]
         has_moved = not now and (first.key in arrived or _is_for_deleted_file(first, old, head))
-        values = [[one.value for one in side] for side in (was, now)]
+        values = [_values(name, side, new, head) for side in (was, now)]
         if (
             values[0] != values[1]
             and _tool(first) in tools
@@ -196,6 +197,17 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
                 f"`{first.key}` {what}",
                 [f"+{new.lines[line - 1]}" if now else f"-{old.lines[first.line - 1]}"],
             )
+
+
+def _values(name: str, settings: list[Setting], file: ChangedFile, head: Version) -> list[str]:
+    """Nobody measures the coverage of tests, or of a file that only has types or passes names on."""
+    values = [one.value for one in settings]
+    if "coverage" not in name or not _EXEMPTIONS.search(name):
+        return values
+    folder, modules = posixpath.dirname(file.path), head.project.at
+    named = {value: modules.get(posixpath.normpath(posixpath.join(folder, value))) for value in values}
+    empty = {value for value, one in named.items() if one and not (one.facts.skipped or one.facts.measured)}
+    return [value for value in values if value not in empty and not _TESTS.search(value)]
 
 
 def _exemptions_of_new_checks(before: dict[str, list[Setting]], after: dict[str, list[Setting]]) -> set[str]:
@@ -227,7 +239,6 @@ def _loosening(name: str, key: str, was: list[str], now: list[str]) -> str:
         return _moved_bound(was, now, 1 if _FLOOR.search(name) else -1)
     if _EXEMPTIONS.search(name):
         more = [value for value in now if value not in (*was, key) and not _NOT_OURS.search(value)]
-        more = [value for value in more if not ("coverage" in name and _TESTS.search(value))]
         return f"now also exempts {first_few(more, 3)}" if more and len(now) > len(was) else ""
     if _SELECTION.search(name):
         return (

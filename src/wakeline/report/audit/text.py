@@ -62,6 +62,6 @@ def _entry(audit: Audit, rank: int, group: list[Finding]) -> Table:
         ]
         if others:
             more = ", …" if len(others) > _MOST_RELATED else ""
-            grid.add_row("", Text(f"  see {', '.join(others[:_MOST_RELATED])}{more}", "dim"))
+            grid.add_row("", indented(f"see {', '.join(others[:_MOST_RELATED])}{more}", style="dim"))
     grid.add_row("", Text(f"→ {first.advice}", "dim"))
     return grid

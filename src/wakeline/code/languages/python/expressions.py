@@ -1,6 +1,7 @@
 """Python's expressions and assignments."""
 
 import re
+from itertools import chain
 
 from tree_sitter import Node
 
@@ -17,7 +18,7 @@ _NOTABLE_CALLS = frozenset(
 _TAKE_BARE_TUPLES = ("return_statement", "assignment", "yield", "for_statement", "for_in_clause")
 _is_constant = re.compile(rb"_?[A-Z][A-Z\d_]{2,}").fullmatch
 _MODULE_PREFIX = re.compile(r"""f?["'](\w[\w.]*\.)""")
-_INTERPOLATION = re.compile(rb"\{[^{}]*\}")
+_FIELD = "interpolation"
 _UNPACKING = ("pattern_list", "tuple_pattern", "list_pattern")
 
 
@@ -96,27 +97,37 @@ def anonymous(walk: Walk, node: Node) -> None:
 
 
 def string(walk: Walk, node: Node) -> None:
-    references.literal(walk, node.start_byte, node.end_byte, _content(walk, node))
+    _note_text(walk, node, *_content(walk, node))
 
 
 def joined_strings(walk: Walk, node: Node) -> None:
     """One string, however a formatter has split it."""
     parts = node.named_children
     walk.todo += (child for child in parts if child.is_extra)
-    content = b"".join([_content(walk, child) for child in parts if not child.is_extra])
-    references.literal(walk, node.start_byte, node.end_byte, content)
+    texts, fields = zip(*(_content(walk, child) for child in parts if not child.is_extra), strict=True)
+    _note_text(walk, node, b"".join(texts), list(chain.from_iterable(fields)))
 
 
-def _content(walk: Walk, node: Node) -> bytes:
+def _note_text(walk: Walk, node: Node, text: bytes, fields: list[Node]) -> None:
+    """The fields of an f-string stay code, so that a copy may rename what they name."""
+    references.literal(walk, node.start_byte, fields[0].start_byte if fields else node.end_byte, text)
+    if fields:
+        walk.todo += fields
+        ends = [*(field.start_byte for field in fields[1:]), node.end_byte]
+        walk.edits += ((field.end_byte, end, b" ") for field, end in zip(fields, ends, strict=True))
+
+
+def _content(walk: Walk, node: Node) -> tuple[bytes, list[Node]]:
+    """The text, with `{}` for each field, and the fields."""
     text = walk.source[node.start_byte : node.end_byte]
     quoted = text.lstrip(b"rRbBuUfFtT")
     if quoted.startswith(b"`"):
         raise walk.reject(node, "backticks are Python 2")
-    if len(quoted) != len(text) and b"{" in quoted:
-        walk.todo += (child for child in node.named_children if child.type == "interpolation")
-        # Formatters respace the expressions between the braces.
-        quoted = _INTERPOLATION.sub(lambda found: found[0].replace(b" ", b""), quoted)
-    return quoted.strip(b"\"'")
+    if len(quoted) == len(text) or b"{" not in quoted:
+        return quoted.strip(b"\"'"), []
+    inner = node.named_children[1:-1]
+    pieces = (b"{}" if one.type == _FIELD else walk.source[one.start_byte : one.end_byte] for one in inner)
+    return b"".join(pieces), [one for one in inner if one.type == _FIELD]
 
 
 def bracketed_tuple(walk: Walk, node: Node) -> None:

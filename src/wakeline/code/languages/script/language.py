@@ -8,6 +8,7 @@ from wakeline.code.outline import Outline
 if TYPE_CHECKING:
     from wakeline.code.graphs.surface import Surface
     from wakeline.code.module import Module
+    from wakeline.code.settings import Severity
     from wakeline.code.sources.manifests import Manifests
 
 _MAYBE_TEST = re.compile(r"(?:^|/)(?:test|testing|spec|e2e)/|(?:^|/)test[^/]*$")
@@ -39,6 +40,11 @@ class Script(Language):
         return super().is_test(path, facts) or (
             may_be and not _TEST_CALLS.isdisjoint(facts.uses.calls.split())
         )
+
+    def cycle_severity(self, members: list["Module"]) -> "Severity":
+        """Components that render a tree have to import each other."""
+        is_recursion = all(one.language_name not in ("javascript", "typescript") for one in members)
+        return "info" if is_recursion else "error"
 
     def without_layout(self, statements: bytes) -> bytes:
         return _UNION_BAR.sub(b"", statements)

@@ -21,7 +21,7 @@ def has_spread(change: Change, cycle: Cycle) -> bool:
 def new_cycles(change: Change) -> list[NewCycle]:
     audited = set(change.new.audited)
     cycles = (cycle for cycle in change.new.imports.cycles if not audited.isdisjoint(cycle.modules))
-    grown = [cycle for cycle in cycles if has_spread(change, cycle)]
+    grown = [cycle for cycle in cycles if not cycle.is_harmless and has_spread(change, cycle)]
     tight = {module for cycle in grown if cycle.kind == "load" for module in cycle.modules}
     return [
         NewCycle(
