@@ -60,14 +60,18 @@ class Manifests:
     @cached_property
     def markup_words(self) -> set[str]:
         """All the words of the templates and pages."""
-        return set(_WORD.findall(" ".join(self._mentions(lambda path: path.endswith(TEMPLATES)))))
+        return set(_WORD.findall(" ".join(self._in_templates)))
 
     @cached_property
     def mentioned(self) -> set[str]:
         """What may be a file, a module or a package in pages, scripts, CI files and settings."""
-        return self._mentions(
-            lambda path: path.endswith(TEMPLATES) or bool(LAUNCHERS.search(path) or PIPELINE.search(path))
+        return self._in_templates | self._mentions(
+            lambda path: bool(LAUNCHERS.search(path) or PIPELINE.search(path))
         )
+
+    @cached_property
+    def _in_templates(self) -> set[str]:
+        return self._mentions(lambda path: path.endswith(TEMPLATES))
 
     def _mentions(self, is_wanted: Callable[[str], bool]) -> set[str]:
         # Hidden files are not in every tree, and a result must not depend on which kind it is.
