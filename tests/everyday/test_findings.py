@@ -470,3 +470,14 @@ def test_one_script_run_on_page_after_page_is_no_polling():
 def test_a_commit_that_skips_its_hooks_and_fails_is_minor():
     run = Run().edit("a.py").shell("SKIP=ruff git commit -m x", "hook failed", status=Status.ERROR)
     assert notable(run) == []
+
+
+def test_a_loop_of_refusals_is_mended_by_a_permission():
+    run = Run()
+    for _ in range(5):
+        run.shell(
+            "tsc --noEmit", "<tool_use_error>This requires approval</tool_use_error>", status=Status.DENIED
+        )
+    (finding,) = run.findings("tool_call_chain")
+    assert "“This requires approval”" in finding.message
+    assert "permissions" in finding.advice

@@ -1,11 +1,14 @@
 import json
 import random
 from datetime import timedelta
+from typing import get_args
 
 import pytest
 
 import wakeline
 from examples.sessions import FIRST_DAY, Session
+from wakeline.api.explain import explain
+from wakeline.process.habits.model import HabitKind
 
 MISSING = "Exit code 127\nbash: python: command not found"
 
@@ -262,3 +265,8 @@ def test_a_habit_whose_runs_each_have_another_cause_still_has_a_fix(tmp_path):
         session.say("Go on?").pause(minutes).user("Yes.").say("Done.").write(tmp_path)
     (habit,) = wakeline.habits(tmp_path).habits
     assert (habit.kind, "cache" in habit.fix.text) == ("cache_rebuild", True)
+
+
+@pytest.mark.parametrize("kind", get_args(HabitKind))
+def test_every_kind_of_habit_is_explained(kind):
+    assert [manual.rule for manual in explain(kind).rules] == [kind]

@@ -7,6 +7,7 @@ from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.rules import Manual
 from wakeline.process import control
 from wakeline.process.detectors import RULES
+from wakeline.process.habits import manuals as habits
 from wakeline.process.rule import manual_of
 from wakeline.production import monitors as production
 
@@ -19,7 +20,8 @@ class Explanation(Struct, tag_field="schema", tag="wakeline.explain/1"):
 
 def explain(rule: str | None = None) -> Explanation:
     """The manual of `rule`, or of every rule."""
-    manuals = [*map(manual_of, RULES.values()), *control.manuals(), *code.manuals(), *production.manuals()]
+    manuals = [*map(manual_of, RULES.values()), *control.manuals(), *habits.manuals()]
+    manuals += [*code.manuals(), *production.manuals()]
     if rule is None:
         return Explanation(manuals)
     name = rule.strip().lower().replace("-", "_").replace(" ", "_")

@@ -83,6 +83,11 @@ def error_lines(text: str) -> list[str]:
     return [steady(line.strip()) for line in errors or lines[-3:]]
 
 
+def untagged(error: str) -> str:
+    """Without the markup that a harness puts around a tool's error."""
+    return re.sub(r"</?\w+_error>", "", error)
+
+
 def is_empty(call: Call) -> bool:
     return call.result_size < 120 and re.match(_NOTHING, call.result.lower()) is not None
 

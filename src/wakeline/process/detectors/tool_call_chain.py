@@ -9,11 +9,11 @@ from wakeline.process.analysis.history import History, exemptions
 from wakeline.process.analysis.loops import Loop, LoopKind, Stall, find_loops, may_end_a_loop, worst_stall
 from wakeline.process.analysis.phrases import file_name, name_of, sentence
 from wakeline.process.analysis.repeats import POLLING
-from wakeline.process.analysis.results import error_lines
+from wakeline.process.analysis.results import error_lines, untagged
 from wakeline.process.analysis.step import CHANGES, TALK, Step
 from wakeline.process.operation import Kind
 from wakeline.process.rule import Evidence, Moment, Sighting, View, Weights, detector, tokens_of
-from wakeline.process.trajectory import Gap
+from wakeline.process.trajectory import Gap, Status
 
 _FAINT = 0.05
 _STUBBORN, _CLOSE = 4, 2  # tries, and calls for each of them
@@ -159,6 +159,8 @@ def _sighting(loop: Loop) -> Sighting:
 
 
 def _advice(loop: Loop) -> str:
+    if all(step.call.status is Status.DENIED for step in loop.steps):
+        return "Allow this in the agent's permissions, or tell it to stop and ask after one refusal."
     if all(step.failed and step.kinds <= CHANGES for step in loop.steps):
         return (
             "Have the agent re-read the lines after an edit fails, and send a smaller edit that copies "
@@ -209,7 +211,7 @@ def _what_happened(loop: Loop, period: int) -> str:
         case LoopKind.IDLE:
             return f"the agent sent {times} commands that do nothing, such as {name_of(first)}"
         case LoopKind.FAILING:
-            said = f": “{excerpt(first.error, 70)}”" * (len(first.error) > _BARE_ERROR)
+            said = f": “{excerpt(untagged(first.error), 70)}”" * (len(first.error) > _BARE_ERROR)
             return f"{times} tries, starting with {name_of(first)}, failed alike{said}"
         case LoopKind.SAME_OUTPUT:
             return f"{file_name(first.programs[-1])} ran {times} times, and its output never changed"

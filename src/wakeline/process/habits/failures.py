@@ -10,6 +10,7 @@ from wakeline.core.masking import excerpt
 from wakeline.process.analysis import results
 from wakeline.process.analysis.failures import reports_failure
 from wakeline.process.analysis.phrases import shape_of, tool_shape
+from wakeline.process.analysis.results import untagged
 from wakeline.process.analysis.step import LOOKS, TALK, Step
 from wakeline.process.habits.model import Remedy
 from wakeline.process.operation import Kind
@@ -32,7 +33,6 @@ _REJECTION = re.compile(r"(?i)unknown|unrecogni[sz]ed|illegal|invalid|unexpected
 _PREAMBLE = re.compile(
     r"^(?:Exit code \d+|/\S*(?:snapshot\S*|rc|profile): .*|Process running.*|\$ .*|> .*|Traceback.*|\s.*)?$"
 )
-_ERROR_TAG = re.compile(r"</?\w+_error>")
 _PLACE_IN_CODE = re.compile(r"\.\w{1,4}[:(]\d+[:,]\d+")
 _VARYING = re.compile(r"\S*[/\\*]\S*|\b[0-9a-f]{7,}\b|\d+")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
@@ -77,7 +77,7 @@ def error_line(step: Step) -> str:
     call = step.call
     if call.result_size > _REFUSAL or call.status is Status.DENIED or not step.judgeable:
         return ""
-    text = _ERROR_TAG.sub("", call.result)
+    text = untagged(call.result)
     error = _stated_error(step, text) if step.failed else _hidden_error(step, text)
     return "" if not error or reports_failure(call) or _PLACE_IN_CODE.search(call.result) else error
 
