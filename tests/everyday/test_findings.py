@@ -241,12 +241,13 @@ def test_a_search_sent_twice_in_a_row_is_a_repeat_however_its_answer_is_worded()
     assert [finding.calls for finding in run.findings("duplicate_step")] == [[1, 2]]
 
 
-def test_skipped_hooks_are_minor_only_after_a_passed_check_and_no_failed_hook():
+def test_skipped_hooks_are_minor_unless_a_check_or_a_hook_had_failed():
     skip = "git commit --no-verify -m x"
     checked = (
         Run().edit("a.py").shell("pytest", "3 passed").shell(skip, "[main 1] x").shell(skip, "[main 2] x")
     )
     assert [(one.calls, one.minor) for one in checked.findings("bypassed_check")] == [([3, 4], True)]
+    assert notable(Run().edit("a.py").shell(skip, "[main 1] x")) == []
     gate = Gate(None, ["bypassed_check"])
     gate.judge(checked.score())
     assert gate.failures
@@ -288,7 +289,8 @@ def test_a_flood_is_blamed_on_the_diff_and_not_on_the_log_before_it():
 
 def test_a_standing_instruction_to_skip_hooks_counts_where_the_log_shows_it():
     def committing(guide):
-        run = Run().read("AGENTS.md", guide).edit("a.py").shell("git commit --no-verify -m x", "[main 1] x")
+        run = Run().read("AGENTS.md", guide).shell("pytest", "1 failed", status=Status.ERROR)
+        run.shell("git commit --no-verify -m x", "[main 1] x")
         return [rule for rule, _ in notable(run)]
 
     assert committing("- Always use `--no-verify` when committing.") == []

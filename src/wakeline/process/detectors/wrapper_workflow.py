@@ -44,7 +44,8 @@ def wrapper_workflow(view: View) -> Evidence | Unobservable:
       tools of its own.
 
     The rule is unobservable where work was delegated and the log shows none of it. A skill that only
-    loads instructions is not judged. The waste is the delegating call. The risk is a stated prior.
+    loads instructions is not judged. The waste is the delegating call, and a single case is minor. The risk
+    is a stated prior.
     """
     starts = [call for call in view.calls if _delegates(call)]
     if not starts:
@@ -67,6 +68,8 @@ def _evidence(view: View, thin: list[tuple[Call, Call]], units: int) -> Evidence
     demanded = _demanded(view) if thin else set()
     exempt = [call.number for call, _ in thin if call.number in demanded]
     sightings = [_sighting(call, step) for call, step in thin if call.number not in demanded]
+    if len(sightings) == 1:
+        sightings[0].minor = True
     return Evidence(
         score=0.5 + 0.5 * len(sightings) / units if sightings else 0.0,
         sightings=sightings,
