@@ -60,3 +60,21 @@ def test_a_copy_within_one_function_names_it_once(tmp_path):
     review = Repository(tmp_path, {"a.py": f"{head}\n{body}"}).write({"a.py": f"{head}\n{body * 2}"}).review()
     (copy,) = (one for one in review.findings if one.rule == "duplicate_code")
     assert copy.message.endswith("are repeated within it.")
+
+
+@pytest.mark.parametrize(("option", "found"), [("Nullable", []), ("ImplicitUsings", ["weakened_check"])])
+def test_only_a_new_check_excuses_a_new_exemption(tmp_path, option, found):
+    project = "<Project>\n<PropertyGroup>\n<OutputType>Exe</OutputType>\n§</PropertyGroup>\n</Project>\n"
+    added = f"<{option}>enable</{option}>\n<NoWarn>CS8602</NoWarn>\n"
+    before = {"Shop.csproj": project.replace("§", ""), "Cart.cs": "class Cart {}\n"}
+    assert rules(tmp_path, before, {"Shop.csproj": project.replace("§", added)}) == found
+
+
+@pytest.mark.parametrize(("bound", "found"), [("0.75", []), ("1.0", ["weakened_test"])])
+def test_a_bound_follows_the_product_only_by_a_telling_number(tmp_path, bound, found):
+    files = {
+        "fees.py": "def rate(x):\n    return min(x, §)\n",
+        "tests/test_fees.py": "from fees import rate\n\ndef test_rate():\n    assert rate(5) <= §\n",
+    }
+    sides = ({path: text.replace("§", value) for path, text in files.items()} for value in ("0.2", bound))
+    assert rules(tmp_path, *sides) == found

@@ -53,6 +53,7 @@ _TESTS = re.compile(r"(?<![a-z])(?:tests?|spec|mocks?|e2e)(?![a-z])")
 _SELECTION = re.compile(r"(?:ruff|flake8).*\b(?:extend-)?select$|golangci.*linters\.enable$")
 _LEVELS = {"off": 0, "none": 0, "allow": 0, "warn": 1, "warning": 1, "error": 2, "deny": 2, "forbid": 2}
 _LINT = re.compile(r"(?i)lint|rules|severity|biome")
+_CHECKER = re.compile(r"(?i)lint|ruff|mypy|pyright|golangci|coverage|analy[sz]|enforce|documentationfile")
 _SOURCE_FILE = re.compile(r"""/([\w.-]+\.(?:[jt]sx?|py))["']: *\{""")
 _LINES_OF_AN_ENTRY = 5
 _ON = ("true", "enable")
@@ -217,7 +218,9 @@ def _exemptions_of_new_checks(before: dict[str, list[Setting]], after: dict[str,
 
 
 def _is_demand(name: str, settings: list[Setting]) -> bool:
-    is_switched_on = settings[0].value.lower() in _ON and not _LAX.fullmatch(settings[0].key)
+    key = settings[0].key
+    is_check = _STRICT.fullmatch(key) or (_CHECKER.search(name) and not _LAX.fullmatch(key))
+    is_switched_on = bool(is_check) and settings[0].value.lower() in _ON
     return is_switched_on or bool(_FLOOR.search(name) or _SELECTION.search(name))
 
 

@@ -17,6 +17,7 @@ _IS_ABSENT = re.compile(r"\)\.toBe(?:Undefined|Null)\(|is None$|[aA]ssert\.?(?:I
 _IS_THERE = re.compile(r"\)\.to(?:BeDefined|HaveLength|Contain)\(|is not None$|NotN(?:ull|one|il)\(")
 _FAILS_BY_HAND = re.compile(r"\b(?:throw|raise) ")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_EVERYWHERE = frozenset(["0", "1", "0.0", "1.0"])  # numbers that any code has
 _TEXT = re.compile(r"""["'][^"'\n]{4,}["']""")
 _IS_ZERO = re.compile(r"(?:[eE]quals?(?:To)?|Length|Size|Be)\(0[,)]|== 0\b")
 _IS_EMPTY = re.compile(r"(?:Is\.|is|Be|Assert\.|assert)Empty\b")
@@ -165,7 +166,7 @@ def _expected(assertion: Assertion) -> list[str]:
 
 def _follows_product(new: Assertion, old: Assertion, head: Version) -> bool:
     """Whether the new bound is a number that the change writes into the product code."""
-    bounds = set(_NUMBER.findall(new.text)) - set(_NUMBER.findall(old.text))
+    bounds = set(_NUMBER.findall(new.text)) - set(_NUMBER.findall(old.text)) - _EVERYWHERE
     written = (line for file in head.files if not file.is_test for line in file.surplus if line in file.code)
     return any(not bounds.isdisjoint(_NUMBER.findall(line)) for line in written)
 
