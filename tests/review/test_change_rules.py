@@ -429,7 +429,10 @@ def test_a_step_that_is_not_known_may_run_the_checks(rules, step, found):
     assert rules(before, after) == found
 
 
-@pytest.mark.parametrize(("option", "found"), [("<Docs>true</Docs>", []), ("", ["weakened_check"])])
+@pytest.mark.parametrize(
+    ("option", "found"),
+    [("<GenerateDocumentationFile>true</GenerateDocumentationFile>", []), ("", ["weakened_check"])],
+)
 def test_an_exemption_may_arrive_with_its_check(rules, option, found):
     before = {"app.csproj": "<Version>1</Version>\n"}
     assert rules(before, {"app.csproj": f"<Version>1</Version>\n{option}\n<NoWarn>1591</NoWarn>\n"}) == found

@@ -272,7 +272,9 @@ def _is_table(tokens: bytes, branches: int) -> bool:
 
 def _pairs_of_names(shapes: list[bytes], statements: Iterable[tuple[bytes, bytes]]) -> tuple[Pairs, Pairs]:
     """All the names that stand in the same place, and those of them that are members or are called."""
-    members, called, variables = set(), set(), set()
+    members: Pairs = set()
+    called: Pairs = set()
+    variables: Pairs = set()
     for shape, (one, two) in zip(shapes, statements, strict=True):
         for index, (kind, left, right) in enumerate(zip(shape, one.split(), two.split(), strict=False)):
             if kind != NAME:
