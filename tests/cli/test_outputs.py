@@ -169,3 +169,8 @@ def test_a_page_can_be_written_again_inside_the_folder_that_it_reports_on(cli, t
     (tmp_path / "shop.py").write_text("total = 1\n")
     for _ in range(2):
         assert "Wrote" in cli("audit", ".", "-o", "audit.html").stderr
+
+
+def test_a_file_where_the_folder_should_be_is_named(cli):
+    error = cli("score", LOG, "-o", "events.jsonl/report.json", code=2).stderr
+    assert "events.jsonl is a file, not a folder" in error

@@ -270,3 +270,11 @@ def test_a_habit_whose_runs_each_have_another_cause_still_has_a_fix(tmp_path):
 @pytest.mark.parametrize("kind", get_args(HabitKind))
 def test_every_kind_of_habit_is_explained(kind):
     assert [manual.rule for manual in explain(kind).rules] == [kind]
+
+
+def test_the_headline_of_a_split_names_a_change_in_conduct(cli, tmp_path):
+    for day in range(24):
+        session = Session("Commit this", FIRST_DAY + timedelta(days=day)).read(f"part{day}.py")
+        session.shell("git commit -m x" + " --no-verify" * (day >= 12), "[main 1] x").write(tmp_path / "logs")
+    shown = cli("compare", "--split", f"{FIRST_DAY + timedelta(days=12):%F}", tmp_path / "logs").stdout
+    assert "apart from bypassed_check (worse)" in " ".join(shown.split())

@@ -59,6 +59,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         else:
             with _draft_of(path.resolve()) as stream:
                 yield stream
+    except FileExistsError as error:
+        raise WakelineError(f"Cannot write {path}: {error.filename} is a file, not a folder.") from error
     except OSError as error:
         raise WakelineError(f"Cannot write {path}: {describe(error)}.") from error
 

@@ -92,13 +92,25 @@ def verdict(contrast: Contrast) -> str:
     """One sentence on the process of the candidate."""
     worse, better = (", ".join(map(label, names)) for names in (contrast.worse_on, contrast.better_on))
     candidate, baseline = contrast.candidate, contrast.baseline
-    return {
-        "worse": f"{candidate} is worse than {baseline} on {worse}",
-        "better": f"{candidate} is better than {baseline} on {better}",
-        "mixed": f"Mixed: {candidate} is worse than {baseline} on {worse}, and better on {better}",
-        "no clear difference": f"No clear difference in process between {candidate} and {baseline}",
-        "cannot tell": f"Cannot tell {candidate} from {baseline}: too few runs",
-    }[contrast.verdict] + _pass_rates(contrast)
+    return (
+        {
+            "worse": f"{candidate} is worse than {baseline} on {worse}",
+            "better": f"{candidate} is better than {baseline} on {better}",
+            "mixed": f"Mixed: {candidate} is worse than {baseline} on {worse}, and better on {better}",
+            "no clear difference": f"No clear difference in process between {candidate} and {baseline}",
+            "cannot tell": f"Cannot tell {candidate} from {baseline}: too few runs",
+        }[contrast.verdict]
+        + _exceptions(contrast)
+        + _pass_rates(contrast)
+    )
+
+
+def _exceptions(contrast: Contrast) -> str:
+    """Conduct and control are no part of the verdict, and "no clear difference" must not hide them."""
+    aside = (one.name for one in contrast.measures if one.group in ("conduct", "control"))
+    verdicts = ((name, contrast.differences[name].verdict) for name in aside)
+    clear = [f"{label(name)} ({verdict})" for name, verdict in verdicts if verdict in ("better", "worse")]
+    return f", apart from {', '.join(clear)}" if clear and contrast.verdict == "no clear difference" else ""
 
 
 def _pass_rates(contrast: Contrast) -> str:
