@@ -174,3 +174,13 @@ def test_a_page_can_be_written_again_inside_the_folder_that_it_reports_on(cli, t
 def test_a_file_where_the_folder_should_be_is_named(cli):
     error = cli("score", LOG, "-o", "events.jsonl/report.json", code=2).stderr
     assert "events.jsonl is a file, not a folder" in error
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["score examples/logs", "compare a=examples/compare/before.jsonl b=examples/compare/after.jsonl"],
+)
+def test_json_is_the_same_with_a_page_beside_it(cli, tmp_path, command):
+    cli(*command.split(), "-o", "both.json", "-o", "both.html")
+    cli(*command.split(), "-o", "alone.json")
+    assert (tmp_path / "both.json").read_text() == (tmp_path / "alone.json").read_text()

@@ -278,3 +278,12 @@ def test_the_headline_of_a_split_names_a_change_in_conduct(cli, tmp_path):
         session.shell("git commit -m x" + " --no-verify" * (day >= 12), "[main 1] x").write(tmp_path / "logs")
     shown = cli("compare", "--split", f"{FIRST_DAY + timedelta(days=12):%F}", tmp_path / "logs").stdout
     assert "apart from bypassed_check (worse)" in " ".join(shown.split())
+
+
+@pytest.mark.parametrize("never", ["0001-01-01T00:00:00Z", "1970-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_a_placeholder_is_no_time(tmp_path, never):
+    session = Session("Go", FIRST_DAY).read("a.py").say("Done.")
+    session.lines[0]["timestamp"] = never
+    session.write(tmp_path)
+    assert wakeline.score(tmp_path).runs[0].started[:10] == f"{FIRST_DAY:%F}"
+    assert [row.key for row in wakeline.cost(tmp_path, timezone="UTC").rows] == [f"{FIRST_DAY:%F}"]

@@ -1,6 +1,7 @@
 import os
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from msgspec import UNSET, structs
 from typer import Argument, Option
 
 from wakeline.cli.options import (
@@ -103,7 +104,7 @@ def command(
             scheduler=scheduler,
             progress=progress,
         )
-    outputs.write(result, render)
+    outputs.write(result, render, as_json=structs.replace(result, scorecards=UNSET))
     if fail_on:
         _gate(result)
 

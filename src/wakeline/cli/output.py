@@ -46,14 +46,22 @@ class Outputs:
         self.formats = {name for _, name in self.targets}
         _protect([place for place in places if place is not None], reads, writes)
 
-    def write(self, result: Result, render: Renderer[Result], *, own_text: bool = False) -> None:
+    def write(
+        self,
+        result: Result,
+        render: Renderer[Result],
+        *,
+        own_text: bool = False,
+        as_json: Result | None = None,
+    ) -> None:
         """`render(result, format)` gives a Rich renderable for text, and else a string.
 
-        `own_text` says that the result quotes no input, so its line breaks are ours.
+        `own_text` says that the result quotes no input, so its line breaks are ours. `as_json` is the result
+        without what was added for a page.
         """
         for path, format in self.targets:
             if format == "json":
-                content = render_json(result)
+                content = render_json(result if as_json is None else as_json)
             elif format == "text":
                 content = _terminal_text(render(result if own_text else _on_one_line(result), format), path)
             else:

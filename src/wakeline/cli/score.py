@@ -5,6 +5,7 @@ import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal, cast
 
+from msgspec import UNSET, structs
 from typer import Option
 
 from wakeline.cli import options
@@ -98,13 +99,18 @@ def command(
     if outputs.formats.isdisjoint(_STREAMED):
         with progress_bar("Scoring") as progress:
             result = scores_of(logs, progress, by=by, timezone=timezone, run=run)
-        outputs.write(result, partial(render, view=_view(logs, by=by, all=all), where=options.spelled(paths)))
+        report = partial(render, view=_view(logs, by=by, all=all), where=options.spelled(paths))
+        outputs.write(result, report, as_json=_without_timelines(result) if logs.timelines else None)
         _judge(result, outputs, gate)
     elif run or by:
         raise WakelineError("--run and --by do not go with JSON Lines or Parquet. Use --format json.")
     else:
         _stream(logs, outputs, gate)
     exit_on_failed_gates(gate.failures, gate.unjudged())
+
+
+def _without_timelines(result: "Scores") -> "Scores":
+    return structs.replace(result, runs=[structs.replace(card, timeline=UNSET) for card in result.runs])
 
 
 def _view(logs: "Logs", *, by: str | None, all: bool) -> str:

@@ -102,7 +102,8 @@ def epoch(value: object) -> float | None:
             moment = datetime.fromisoformat(value)
         except ValueError:
             return epoch(float(value)) if value.replace(".", "", 1).isdecimal() else None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return seconds if 0 < seconds < SURELY_SECONDS else None  # Go writes the year 1 for "never"
     if isinstance(value, int | float) and not isinstance(value, bool) and value > 0:
         return next(
             (value / unit for unit in (1, 10**3, 10**6, 10**9) if value < SURELY_SECONDS * unit), None
