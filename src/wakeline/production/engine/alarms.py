@@ -111,7 +111,7 @@ class Reviewer:
         if signal.is_only_in_old_sessions or not self._stands_out(signal) or self._is_new_mix(signal):
             return
         traces = self.since_onset(signal)
-        if not self.monitors[check.rule].confirms(signal, traces):
+        if not self.monitors[check.rule].confirms(signal, traces) or self._is_new_topics(signal, traces):
             return
         alarm = self._new_alarm(signal, check, traces)
         self._explain(alarm, signal, traces)
@@ -128,6 +128,14 @@ class Reviewer:
             whole.reference, {name: part.reference for name, part in parts.items()}, signal.mix
         )
         return moved > whole.reference.effect(whole.min_effect)
+
+    def _is_new_topics(self, signal: Signal, traces: Sequence[Trace]) -> bool:
+        """Other topics are no fault, unless a new model, prompt or release may be what asks for them."""
+        topics = signal.reference.topics
+        return bool(topics and topics.explain_rise and not changes_between(self._preceding(signal), traces))
+
+    def _preceding(self, signal: Signal) -> list[Trace]:
+        return self._window.between(*(min(signal.onset, self._now) - back for back in _BEFORE_ONSET))
 
     def _stands_out(self, signal: Signal) -> bool:
         """A cohort gets an alarm of its own only if it is worse than the traffic as a whole."""
@@ -190,8 +198,7 @@ class Reviewer:
         return Tally.of(self._window.since(onset, self._now), Knowledge()).metrics()
 
     def _explain(self, alarm: Alarm, signal: Signal, traces: Sequence[Trace]) -> None:
-        first, last = (alarm.onset_trace - back for back in _BEFORE_ONSET)
-        before, tools = self._window.between(first, last), self.monitors.get(SilentDegradation.name)
+        before, tools = self._preceding(signal), self.monitors.get(SilentDegradation.name)
         profiles = tools.profiles if isinstance(tools, SilentDegradation) else {}
         alarm.changes = changes_between(before, traces)
         alarm.message += _changed(alarm.changes)

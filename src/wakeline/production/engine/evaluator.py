@@ -74,6 +74,8 @@ class Evaluator:
     def add(self, trace: Trace) -> None:
         self.window.append(trace)
         panel = self.state.panel
+        for call in trace.calls or ():
+            trace.topic = trace.topic or call.arguments
         if trace.facts:
             too_soon = panel.learning and trace.number <= self._opening
             self.state.visits.mark(trace, trace.facts, too_soon=too_soon)

@@ -20,6 +20,7 @@ REQUEST_KEYS = 20_000
 LINKS = 20_000  # ids of responses and first tool calls
 EARLY_OUTCOMES = 5_000  # responses whose evaluations came before them
 VISITS = 10_000  # sessions, users and inputs
+TOPICS = 1_000  # for each signal
 ROUTES = 64
 CALLS_PER_TRACE = 500
 STEPS_PER_TRACE = 100

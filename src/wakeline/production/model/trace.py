@@ -168,6 +168,7 @@ class Trace(Struct, array_like=True, gc=False):
     unit: int = 0  # shared by the traces of one visit; 0 where it stands alone
     turn: int = 0  # how many of them came before it
     resumed: bool = False  # its session has had an earlier visit
+    topic: int = 0  # the digest of the first arguments that it gave a tool; 0 if none are known
 
     @property
     def label(self) -> str:
@@ -184,6 +185,7 @@ class Trace(Struct, array_like=True, gc=False):
             unit=self.unit,
             turn=self.turn,
             resumed=self.resumed,
+            topic=self.topic,
         )
 
     @property

@@ -34,7 +34,6 @@ COMMON = tuple(
         measure="results with a flaw that is common for this tool",
         message="{current} of the results of {subject} have a flaw that {baseline} had in the baseline.",
         weight=1,
-        follows_demand=True,
     )
     for position in range(6)
 )

@@ -1,8 +1,7 @@
 """How many visits it takes to learn as much as from one independent one.
 
 Turns of a conversation that names no caller cannot be told apart, but they show in the baseline: neighbours
-call the same tools, and have prompts and answers of a similar size. Nor are different callers
-independent where they come in crowds, as a class does that works on one exercise.
+call the same tools, and have prompts and answers of a similar size.
 """
 
 from collections import Counter
@@ -18,41 +17,17 @@ _PARTS = 5  # all but one must show it, so that an outage or a release in the ba
 _SIGMAS = 1.4  # in each part
 _MOST = 4.0  # beyond this, faults would take too long to show
 _TELLING_SHARE = 0.1  # a tool that nearly all or hardly any requests call tells nothing
-_STAPLE_SHARE = 0.05  # nor do arguments that this many of a part have, such as today's date
-_SMALLEST_CROWD = 1.5
 
 
 def dependence(traces: Sequence[Trace]) -> float:
-    return min(_MOST, max(_of_unnamed_callers(traces), _of_crowds(traces)))
-
-
-def _of_crowds(traces: Sequence[Trace]) -> float:
-    """How many callers ask a tool the same at about one time, beyond those who ask it at any time."""
-    first = (trace for trace in traces if not (trace.turn or trace.resumed or trace.unit < 0))
-    asked = [(trace.calls[0].tool, trace.calls[0].arguments) for trace in first if trace.calls]
-    size = len(asked) // _PARTS
-    if not size:
-        return 1.0
-    parts = [Counter(asked[part * size : (part + 1) * size]) for part in range(_PARTS)]
-    total = sum(parts, Counter())
-    staples = {key for part in parts for key, count in part.items() if count > _STAPLE_SHARE * size}
-    company = (
-        sum(n * (n - 1 - (total[key] - n) / (_PARTS - 1)) for key, n in part.items() if key not in staples)
-        for part in parts
-    )
-    crowd = 1 + median(company) / size
-    return crowd if crowd >= _SMALLEST_CROWD else 1.0
-
-
-def _of_unnamed_callers(traces: Sequence[Trace]) -> float:
-    """The longest integrated autocorrelation time of any of their traits; 1 unless it is beyond chance."""
+    """The longest integrated autocorrelation time of any trait of unnamed callers; 1 unless it is beyond chance."""
     # What a known caller repeats is already counted once, and must not slow every test as well.
     known = {trace.unit for trace in traces if trace.turn}
     unknown = [trace for trace in traces if trace.unit not in known]
     if len(unknown) < len(traces) / 2:
         return 1.0
     distinct = {abs(trace.unit) or trace.number: trace for trace in unknown}
-    return max(map(_correlation_time, _traits(list(distinct.values()))))
+    return min(_MOST, max(map(_correlation_time, _traits(list(distinct.values())))))
 
 
 def _traits(traces: list[Trace]) -> Iterator[list[float]]:

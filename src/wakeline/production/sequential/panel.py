@@ -9,8 +9,9 @@ from msgspec import Struct
 from wakeline.production.model import limits
 from wakeline.production.model.trace import Trace
 from wakeline.production.sequential.moments import Moments
-from wakeline.production.sequential.reference import THIN
+from wakeline.production.sequential.reference import THIN, Reference
 from wakeline.production.sequential.signal import Check, Signal, signal_id
+from wakeline.production.sequential.topics import Topics
 from wakeline.production.settings import MonitorSettings
 
 # The shares add up to 1. Half of each test's part covers a wrong baseline bound, half its e-detector.
@@ -191,6 +192,7 @@ class Panel:
 
     def push(self, signal: Signal, traces: Sequence[Trace], values: Sequence[float]) -> None:
         """Values of one signal, for traces in rising order."""
+        signal.note_topics(traces, values)
         if self.is_early(traces[0]) and not self.checks[signal.check].standing:
             early = sum(map(self.is_early, traces))
             learned = Moments.of(values[:early])
@@ -213,7 +215,6 @@ class Panel:
             # Matches with recent outputs start low, and neighbours share the outputs that they are held to.
             start, inflation = (_WARM_UP_BUCKETS, 2) if reference.draws else (0, 1)
             reference.swing = signal.history.swing(inflation * reference.values.variance, start)
-            reference.free = self.checks[signal.check].follows_demand
 
     def set_dependence(self, dependence: float) -> None:
         self.state.dependence = dependence
@@ -244,7 +245,11 @@ class Panel:
 
     def _push_cohort(self, signal: Signal, everyone: Sequence[Trace], values: Sequence[float]) -> None:
         """As `push`, but picks out the cohort's own traces only when they are needed."""
-        if self.is_early(everyone[0]) or (signal.run.count and _wants_examples(signal)):
+        if (
+            self.is_early(everyone[0])
+            or signal.reference.topics
+            or (signal.run.count and _wants_examples(signal))
+        ):
             self.push(signal, [trace for trace in everyone if trace.cohort == signal.cohort], values)
         else:
             self._queue(signal, everyone[-1].number, values)
@@ -283,6 +288,7 @@ class Panel:
             check=check.id,
             subject=subject,
             cohort=cohort,
+            reference=Reference(topics=None if check.standing else Topics()),
             dependence=self.state.dependence,
             min_effect=check.min_effect if own is None else own,
         )

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 from wakeline.production.model import limits
 from wakeline.production.sequential.bounds import concentration, concentration_ceiling, mean_ceiling
 from wakeline.production.sequential.moments import Moments
+from wakeline.production.sequential.topics import Topics
 
 _MOST_BUCKETS = 160
 _BLOCKS = 8
@@ -69,7 +70,6 @@ _LOOKS = (0.7, 0.06, 0.06, 0.06, 0.06, 0.06)
 _MEAN_EFFECT = (0.006, 0.15, 0.035)
 _CONCENTRATION_EFFECT = (0.015, 0.12, 0.05)
 _SWINGS = 2.5
-_FREE_SWINGS = 4
 _WIDEST_SWING = 0.15
 
 
@@ -81,7 +81,7 @@ class Reference(Struct, omit_defaults=True):
     categories: dict[int, int] = {}
     draws: int = 0
     swing: float = 0.0
-    free: bool = False  # all of the swing counts, however wide
+    topics: Topics | None = None  # dropped once they are known not to matter
     mix: dict[str, int] = {}  # the values by cohort, where "" is none
 
     @property
@@ -115,8 +115,7 @@ class Reference(Struct, omit_defaults=True):
         effect = self.effect(min_effect)
         # A very tight bound would leave no room for the slow drift that all real traffic has.
         ceiling = max(ceiling, self.level + effect)
-        room = _FREE_SWINGS * self.swing if self.free else min(_WIDEST_SWING, _SWINGS * self.swing)
-        return min(1.0, ceiling + effect + room)
+        return min(1.0, ceiling + effect + min(_WIDEST_SWING, _SWINGS * self.swing))
 
 
 class Looks(Struct, array_like=True):

@@ -1,9 +1,11 @@
 """One sequential test: an e-detector, with an estimate of the onset and a test of recovery."""
 
+from collections.abc import Sequence
 from math import log
 
 from msgspec import Struct, field
 
+from wakeline.production.model.trace import Trace
 from wakeline.production.sequential.bounds import FRACTIONS, growth
 from wakeline.production.sequential.moments import Moments
 from wakeline.production.sequential.reference import FEWEST_VALUES, History, Looks, Reference
@@ -23,7 +25,6 @@ class Check(Struct, frozen=True, kw_only=True):
     mirrored: bool = False  # the value is 1 − a score, and the score is what users see
     share: bool = True  # shown as a percentage
     cohorts: bool = True
-    follows_demand: bool = False  # its rate is that of what is asked for, and may wander without bound
 
     @property
     def id(self) -> str:
@@ -106,6 +107,17 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
             limit = self.reference.limit(error**self.dependence, self.min_effect)
             if self.limit is None or limit < self.limit:
                 self.limit, self.level = limit, self.reference.level
+            if topics := self.reference.topics:
+                topics.weigh(self.reference.values)
+                self.reference.topics = topics if topics.matter or self.looks.thin else None
+
+    def note_topics(self, traces: Sequence[Trace], values: Sequence[float]) -> None:
+        if not (topics := self.reference.topics):
+            return
+        if topics.matter and self.level is not None and self.limit is not None:
+            topics.compare(traces, values, self.level, self.limit)
+        else:
+            topics.learn(traces, values)
 
     def step(self, now: int) -> None:
         """Take in the pending values, `now` traces into the stream."""
