@@ -1,7 +1,7 @@
 """False alarms on healthy streams, and the delay of each rule against the size of its fault.
 
-Seeded, with default settings. `python -m benchmarks.monitor_alarms [HEALTHY [FAULTY]]` sets the numbers of
-streams; the defaults take about a quarter of an hour of one core.
+Seeded, with default settings. `python -m benchmarks.monitor_alarms [HEALTHY [FAULTY [FIRST]]]` sets the
+numbers of streams and the first seed; the defaults take about a quarter of an hour of one core.
 """
 
 import gc
@@ -109,8 +109,8 @@ def delays(seed):
     return found
 
 
-def report_delays(streams):
-    runs = list(LocalExecutor().map(delays, range(1000, 1000 + streams)))
+def report_delays(streams, first):
+    runs = list(LocalExecutor().map(delays, range(first + 1000, first + 1000 + streams)))
     for rule, name in runs[0] if runs else ():
         own = sorted(run[rule, name] for run in runs)
         figure = f"caught {sum(d < inf for d in own)} of {streams}, median {median(own):,.0f}"
@@ -119,8 +119,8 @@ def report_delays(streams):
         )
 
 
-def report_false_alarms(streams):
-    runs = list(LocalExecutor().map(healthy_alarms, range(streams)))
+def report_false_alarms(streams, first):
+    runs = list(LocalExecutor().map(healthy_alarms, range(first, first + streams)))
     alarmed = [alarms for alarms, _ in runs if alarms]
     report(
         f"healthy streams of {TRACES:,} traces with an alarm", f"{len(alarmed)} of {streams}", "at most 2%"
@@ -130,10 +130,10 @@ def report_false_alarms(streams):
         report("  false alarm", "; ".join(alarms))
 
 
-def main(healthy=200, faulty=20):
+def main(healthy=200, faulty=20, first=0):
     gc.set_threshold(100_000)
-    report_false_alarms(healthy)
-    report_delays(faulty)
+    report_false_alarms(healthy, first)
+    report_delays(faulty, first)
 
 
 if __name__ == "__main__":

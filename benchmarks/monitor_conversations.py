@@ -1,6 +1,7 @@
 """What counting a conversation once costs: the delay of an alarm in the support chats of `lifelike.py`.
 
-`python -m benchmarks.monitor_conversations [SEEDS]`. From trace 2,500 on, 40% of one tool's calls fail.
+`python -m benchmarks.monitor_conversations [SEEDS [FIRST]]`. From trace 2,500 on, 40% of one tool's calls
+fail.
 """
 
 import random
@@ -30,9 +31,9 @@ def delay(kind, seed):
     return inf
 
 
-def main(seeds=10):
+def main(seeds=10, first=0):
     for kind in (Shop, Anonymous, PowerUser, LongChats):
-        delays = [delay(kind, seed) for seed in range(seeds)]
+        delays = [delay(kind, seed) for seed in range(first, first + seeds)]
         caught = sum(own < inf for own in delays)
         report(kind.__name__, f"caught {caught} of {seeds}, median {median(delays):,.0f}, most {max(delays)}")
 

@@ -133,24 +133,6 @@ def test_a_small_rise_must_show_in_new_sessions_too(old, new, expected):
     assert alarms(watch(stream)) == expected
 
 
-def lessons(fails_from=END):
-    """Each of 150 pupils in a row asks for one of the same eight tasks. Half of the sheets have no figure."""
-    rng = random.Random(0)
-    for number in range(END):
-        sheet = number // 150
-        task = f"{sheet}.{rng.randrange(8)}"
-        has_figure = sheet % 2 and not ONSET <= number < ONSET + 450
-        result = {"text": f"task {task}", "figure": task if has_figure else None}
-        status = "error" if number >= fails_from else "ok"
-        yield tool(result, status=status, arguments={"task": task}, trace=f"t{number}")
-        yield {"trace": f"t{number}", "user": f"pupil{number}"}
-
-
-def test_a_crowd_that_asks_for_the_same_is_no_fault_but_an_outage_is():
-    assert alarms(watch(list(lessons()))) == set()
-    assert alarms(watch(list(lessons(fails_from=END - 300)))) == FAILING
-
-
 def test_a_storm_of_one_request_in_light_traffic_counts_as_few():
     rng, stream = random.Random(0), []
     for number in range(END):

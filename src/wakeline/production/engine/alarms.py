@@ -108,6 +108,11 @@ class Reviewer:
         where = where_of(signal)
         if any((alarm.rule, alarm.where) == (check.rule, where) for alarm in self.log.active):
             return
+        if not check.standing:
+            earlier = (alarm.onset_trace for alarm in self.log.alarms if alarm.signal == signal.id)
+            signal.widen(min(earlier, default=signal.onset))
+        if not signal.rings:
+            return
         if signal.is_only_in_old_sessions or not self._stands_out(signal) or self._is_new_mix(signal):
             return
         traces = self.since_onset(signal)

@@ -20,7 +20,7 @@ _TELLING_SHARE = 0.1  # a tool that nearly all or hardly any requests call tells
 
 
 def dependence(traces: Sequence[Trace]) -> float:
-    """The longest integrated autocorrelation time of any trait of unnamed callers; 1 unless it is beyond chance."""
+    """The longest integrated autocorrelation time of any trait of unnamed callers, if beyond chance."""
     # What a known caller repeats is already counted once, and must not slow every test as well.
     known = {trace.unit for trace in traces if trace.turn}
     unknown = [trace for trace in traces if trace.unit not in known]

@@ -53,7 +53,6 @@ _VALUES_PER_COHORT_STEP = 40
 _LATECOMER_VALUES = 50
 _EXAMPLES = 5
 _SUSPICIOUS = 1e-4  # the evidence from which examples are collected
-_WARM_UP_BUCKETS = 6
 
 
 class PanelState(Struct):
@@ -138,6 +137,8 @@ class Panel:
         if self.checks[signal.check].standing:
             self.state.accepted.append(signal.id)
         else:
+            if topics := signal.reference.topics:
+                fresh.reference.topics = Topics(matter=topics.matter)
             if from_run and not signal.reference.draws:
                 fresh.reference.values.add(signal.run)
                 fresh.reference.values.add(signal.calm)
@@ -211,10 +212,7 @@ class Panel:
 
     def measure_swings(self) -> None:
         for signal in self.state.signals.values():
-            reference = signal.reference
-            # Matches with recent outputs start low, and neighbours share the outputs that they are held to.
-            start, inflation = (_WARM_UP_BUCKETS, 2) if reference.draws else (0, 1)
-            reference.swing = signal.history.swing(inflation * reference.values.variance, start)
+            signal.reference.measure_swing(signal.history)
 
     def set_dependence(self, dependence: float) -> None:
         self.state.dependence = dependence
@@ -233,6 +231,7 @@ class Panel:
             weights = sum(self.checks[signal.check].weight for signal in members)
             for signal in members:
                 self._start(signal, pool * self.checks[signal.check].weight / weights, growing_to)
+                signal.widen(self.state.now + 1)
 
     def parent_of(self, signal: Signal) -> Signal | None:
         if signal.cohort is None:

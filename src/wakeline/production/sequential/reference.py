@@ -1,8 +1,10 @@
 """A signal's past: its history, what it was in the baseline, and the limit that follows."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import pairwise
+from statistics import fmean, median_low
 
 from msgspec import Struct, field
 
@@ -15,6 +17,7 @@ _MOST_BUCKETS = 160
 _BLOCKS = 8
 _FEWEST_PER_BLOCK = 15
 _CHI_SQUARE = 20.3  # exceeded with probability 0.005 at 7 degrees of freedom
+_CHANCE_DIPS = 10  # over the root of the number of blocks: about four standard errors of their variance
 
 
 class History(Struct, array_like=True):
@@ -40,9 +43,9 @@ class History(Struct, array_like=True):
         self.counts.append(count)
         self.totals.append(total)
 
-    def blocks(self, most: int, start: int = 0) -> list[tuple[int, int, float]]:
-        """The last trace, count and mean of up to `most` even runs of the buckets from `start` on."""
-        size = len(self.counts) - start
+    def blocks(self, most: int, start: int = 0, stop: int | None = None) -> list[tuple[int, int, float]]:
+        """The last trace, count and mean of up to `most` even runs of the buckets from `start` to `stop`."""
+        size = (len(self.counts) if stop is None else stop) - start
         parts = min(most, size)
         edges = [start + size * part // parts for part in range(parts + 1)] if parts > 0 else []
         return [
@@ -60,6 +63,25 @@ class History(Struct, array_like=True):
         between = sum(size * (level - mean) ** 2 for _, size, level in blocks)
         return math.sqrt(max(0.0, between - _CHI_SQUARE * variance) / count)
 
+    def unrest(self, baseline: Moments, inflation: float, before: int) -> float:
+        """The standard deviation of the mean's ups and downs before a trace, beyond chance.
+
+        Only dips below the median that have ended count, since no outage, release or drift makes those.
+        Blocks of each length are tried.
+        """
+        parts = stop = bisect_left(self.ends, before)
+        largest = 0.0
+        while parts >= _BLOCKS:
+            _, sizes, levels = zip(*self.blocks(parts, 0, stop), strict=True)
+            usual = median_low(levels)
+            highs = [at for at, level in enumerate(levels) if level >= usual]
+            dips = sum((usual - level) ** 2 for level in levels[highs[0] : highs[-1]] if level < usual)
+            # A rate that has risen a little also varies more by chance.
+            chance = (inflation * baseline.variance + max(0.0, usual - baseline.mean)) / fmean(sizes)
+            largest = max(largest, 2 * dips / parts - chance * (1 + _CHANCE_DIPS / math.sqrt(parts)))
+            parts //= 2
+        return math.sqrt(largest)
+
 
 FEWEST_VALUES = 20
 THIN = 150  # a baseline with fewer values goes on learning ...
@@ -71,6 +93,8 @@ _MEAN_EFFECT = (0.006, 0.15, 0.035)
 _CONCENTRATION_EFFECT = (0.015, 0.12, 0.05)
 _SWINGS = 2.5
 _WIDEST_SWING = 0.15
+_UNRESTS = 4
+_WARM_UP_BUCKETS = 6
 
 
 class Reference(Struct, omit_defaults=True):
@@ -81,6 +105,7 @@ class Reference(Struct, omit_defaults=True):
     categories: dict[int, int] = {}
     draws: int = 0
     swing: float = 0.0
+    unrest: float = 0.0
     topics: Topics | None = None  # dropped once they are known not to matter
     mix: dict[str, int] = {}  # the values by cohort, where "" is none
 
@@ -91,6 +116,25 @@ class Reference(Struct, omit_defaults=True):
     @property
     def level(self) -> float:
         return concentration(self.categories.values(), self.draws) if self.draws else self.values.mean
+
+    @property
+    def room(self) -> float:
+        """For wandering. A swing may have been one outage, so it is capped."""
+        return max(min(_WIDEST_SWING, _SWINGS * self.swing), _UNRESTS * self.unrest)
+
+    @property
+    def _inflation(self) -> int:
+        """Matches with recent outputs are not independent: neighbours are held to the same outputs."""
+        return 2 if self.draws else 1
+
+    def measure_swing(self, history: History) -> None:
+        start = _WARM_UP_BUCKETS if self.draws else 0  # matches start low
+        self.swing = history.swing(self._inflation * self.values.variance, start)
+
+    def measure_unrest(self, history: History, before: int) -> None:
+        """What topics explain is compared like with like, and needs no room."""
+        if not (self.topics and self.topics.matter):
+            self.unrest = max(self.unrest, history.unrest(self.values, self._inflation, before))
 
     def count(self, keys: Iterable[int]) -> None:
         counts = self.categories
@@ -115,7 +159,7 @@ class Reference(Struct, omit_defaults=True):
         effect = self.effect(min_effect)
         # A very tight bound would leave no room for the slow drift that all real traffic has.
         ceiling = max(ceiling, self.level + effect)
-        return min(1.0, ceiling + effect + min(_WIDEST_SWING, _SWINGS * self.swing))
+        return min(1.0, ceiling + effect + self.room)
 
 
 class Looks(Struct, array_like=True):

@@ -111,6 +111,15 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
                 topics.weigh(self.reference.values)
                 self.reference.topics = topics if topics.matter or self.looks.thin else None
 
+    def widen(self, healthy_before: int) -> None:
+        """Make room for the unrest that it has shown so far. A run that then is within the limit ends."""
+        room = self.reference.room
+        self.reference.measure_unrest(self.history, healthy_before)
+        if self.limit is not None and self.reference.room > room:
+            self.limit = min(1.0, self.limit + self.reference.room - room)
+            if self.run.mean <= self.limit:
+                self.rearm()
+
     def note_topics(self, traces: Sequence[Trace], values: Sequence[float]) -> None:
         if not (topics := self.reference.topics):
             return

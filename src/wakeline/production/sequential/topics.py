@@ -44,10 +44,10 @@ class Topics(Struct, omit_defaults=True):
         shared = [(count, total) for count, total in self.sums.values() if count > 1]
         pairs = sum(count * (count - 1) for count, _ in shared) / 2
         products = sum((total - count * mean) ** 2 - count * variance for count, total in shared) / 2
-        self.matter = products > variance * max(_LEAST_CORRELATION * pairs, _SIGMAS * sqrt(pairs)) > 0
+        self.matter |= products > variance * max(_LEAST_CORRELATION * pairs, _SIGMAS * sqrt(pairs)) > 0
 
     def compare(self, traces: Sequence[Trace], values: Sequence[float], level: float, limit: float) -> None:
-        """Hold each value to its topic's mean, or to `level`, with the room that `limit` leaves above that."""
+        """Hold each value to its topic's mean, or to `level`, with the room that `limit` leaves above it."""
         if sum(self.recent.values()) >= _PERIOD:
             self.recent = {}
         for trace, value in zip(traces, values, strict=True):
