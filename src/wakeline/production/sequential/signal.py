@@ -170,6 +170,8 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
 
     def _move_onset(self) -> None:
         self.onset, self.mix = self.last_trace + 1, {}
+        if self.reference.topics:
+            self.reference.topics.end_rise()
         if self.resumed or self.young.count:
             self.resumed, self.young = 0, Moments()
 

@@ -47,7 +47,7 @@ class Topics(Struct, omit_defaults=True):
         self.matter |= products > variance * max(_LEAST_CORRELATION * pairs, _SIGMAS * sqrt(pairs)) > 0
 
     def compare(self, traces: Sequence[Trace], values: Sequence[float], level: float, limit: float) -> None:
-        """Hold each value to its topic's mean, or to `level`, with the room that `limit` leaves above it."""
+        """Hold each value to its topic's mean, or to `level`, with half the room that `limit` leaves."""
         if sum(self.recent.values()) >= _PERIOD:
             self.recent = {}
         for trace, value in zip(traces, values, strict=True):
@@ -55,12 +55,22 @@ class Topics(Struct, omit_defaults=True):
             count, total = self.sums.get(topic, (0, 0.0))
             lately = self.recent[topic] = self.recent.get(topic, 0) + 1
             expected = total / count if count and lately <= _MOST_EXPLAINED else level
+            surprise = value - expected
+            if count == 1 and lately == 2:  # a new topic that others share: its first value was no surprise
+                surprise -= max(0.0, total - level)
             # What may be a fault must not become a known topic's usual value.
             if topic and not (count and self.excess):
                 self._add(topic, value)
-            self.excess = min(2 * _UNEXPLAINED, max(0.0, self.excess + value - expected - (limit - level)))
+            if self.excess < _UNEXPLAINED:
+                self.excess = max(0.0, self.excess + surprise - (limit - level) / 2)
+
+    def end_rise(self) -> None:
+        """A change that has shown stands until then, since topics that begin later know nothing else."""
+        if self.excess >= _UNEXPLAINED:
+            self.excess = 0.0
 
     def _add(self, topic: int, value: float) -> None:
         count, total = self.sums.pop(topic, (0, 0.0))
         self.sums[topic] = (count + 1, total + value)
-        self.sums = limits.trimmed(self.sums, limits.TOPICS)
+        if len(self.sums) > limits.TOPICS:
+            self.sums = limits.trimmed(self.sums, limits.TOPICS)
