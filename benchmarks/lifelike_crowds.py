@@ -1,4 +1,6 @@
-"""Synthetic healthy services whose callers act together: pupils in a lesson, alerts in a storm."""
+"""Synthetic healthy services whose callers act together: pupils in a lesson, alerts in a storm, readers."""
+
+import random
 
 from benchmarks.lifelike import DAY, WORDS, tool
 from benchmarks.lifelike_trades import Trade
@@ -85,4 +87,54 @@ class OnCall(Trade):
         }
 
 
-CROWDS = (Classroom, OnCall)
+class Newsroom(Trade):
+    """Answers readers' questions on the news. Stories break and fade, and readers ask in their own words."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.stories = [self.story(self.now - self.rng.uniform(0, 3 * DAY)) for _ in range(24)]
+        self.reader, self.about, self.turns = None, None, 0
+
+    def story(self, broke):
+        rng = self.rng
+        return {
+            "id": rng.getrandbits(24),
+            "broke": broke,
+            "draw": rng.lognormvariate(0, 1.2),
+            "size": rng.lognormvariate(7.8, 0.3),
+            "uncovered": rng.betavariate(1.2, 12),
+            "touchy": rng.random() < 0.1,
+        }
+
+    def serve(self):
+        rng = self.rng
+        if rng.random() < 8 / self.per_day:
+            self.stories = [*self.stories[1:], self.story(self.now)]
+        if not self.turns:
+            draws = [story["draw"] * 0.5 ** ((self.now - story["broke"]) / DAY) for story in self.stories]
+            [self.about] = rng.choices(self.stories, draws)
+            self.reader, self.turns = self.number, 1 + int(rng.expovariate(1.2))
+        self.turns -= 1
+        story, question = self.about, self.prose(6)
+        found = [] if rng.random() < story["uncovered"] else rng.sample(range(6), 3)
+        hits = [{"id": f"{story['id']}-{article}"} for article in found]
+        yield {"kind": "retrieval", "name": "archive", "arguments": {"query": question}, "result": hits}
+        for hit in hits[: rng.randrange(3)]:
+            own = random.Random(hit["id"])
+            article = {
+                "text": "word " * own.randrange(150, 900),
+                "author": own.choice((None, "desk", "wire")),
+            }
+            yield tool("read_article", hit, article, rng.random() < 0.01)
+        refuses = rng.random() < (0.08 if story["touchy"] else 0.005)
+        yield {
+            "session": f"reader{self.reader}",
+            "input": question,
+            "output": "I can't help with that." if refuses else self.prose(60 if hits else 15),
+            "input_tokens": round((story["size"] if hits else 500) * rng.lognormvariate(0, 0.3)),
+            "latency_ms": round(rng.lognormvariate(7.9, 0.4)),
+            "quality": float(rng.random() < (0.85 if hits else 0.4)) if rng.random() < 0.1 else None,
+        }
+
+
+CROWDS = (Classroom, OnCall, Newsroom)

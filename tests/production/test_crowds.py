@@ -27,6 +27,16 @@ def test_other_topics_are_no_fault():
     assert alarms(watch(lessons())) == set()
 
 
+def test_a_tool_is_judged_by_its_own_arguments():
+    def after_a_search(records):
+        for record in records:
+            if "result" in record:
+                yield tool("found", "search", arguments=record["trace"], trace=record["trace"])
+            yield record
+
+    assert alarms(watch(after_a_search(lessons()))) == set()
+
+
 def test_a_saved_baseline_knows_the_topics():
     stream = list(lessons())
     baseline = engine_for(stream[: 2 * BASELINE]).baseline()

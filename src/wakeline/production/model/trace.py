@@ -175,8 +175,15 @@ class Trace(Struct, array_like=True, gc=False):
         name = (self.facts and self.facts.alias) or self.id
         return excerpt(name, limits.NAME_LENGTH) if name else f"#{self.number}"
 
-    def outline(self) -> "Trace":
-        """A small stand-in, which a test counts as it would this trace."""
+    def topic_of(self, tool: str) -> int:
+        """What it asked of that tool, or else of its first."""
+        for call in self.calls or ():
+            if call.tool == tool:
+                return call.arguments or self.topic
+        return self.topic
+
+    def outline(self, tool: str) -> "Trace":
+        """A small stand-in, which a test of that tool counts as it would this trace."""
         return Trace(
             self.id,
             self.number,
@@ -185,7 +192,7 @@ class Trace(Struct, array_like=True, gc=False):
             unit=self.unit,
             turn=self.turn,
             resumed=self.resumed,
-            topic=self.topic,
+            topic=self.topic_of(tool),
         )
 
     @property

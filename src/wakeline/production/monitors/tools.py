@@ -145,7 +145,7 @@ class SilentDegradation(ModeMonitor, tag=RULE):
 
     def _sample(self, tool: str, uses: list[Sample], panel: Panel) -> None:
         sample = self.samples.setdefault(tool, [])
-        sample += [(trace.outline(), calls) for trace, calls in uses]
+        sample += [(trace.outline(tool), calls) for trace, calls in uses]
         if len(sample) >= (_LARGEST_SAMPLE if panel.state.learning else _LATECOMER_SAMPLE):
             self._learn(tool, panel)
 

@@ -123,10 +123,11 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     def note_topics(self, traces: Sequence[Trace], values: Sequence[float]) -> None:
         if not (topics := self.reference.topics):
             return
+        asked = [trace.topic_of(self.subject) if self.subject else trace.topic for trace in traces]
         if topics.matter and self.level is not None and self.limit is not None:
-            topics.compare(traces, values, self.level, self.limit)
+            topics.compare(asked, values, self.level, self.limit)
         else:
-            topics.learn(traces, values)
+            topics.learn(asked, values)
 
     def step(self, now: int) -> None:
         """Take in the pending values, `now` traces into the stream."""

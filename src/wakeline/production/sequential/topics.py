@@ -10,7 +10,6 @@ from math import sqrt
 from msgspec import Struct
 
 from wakeline.production.model import limits
-from wakeline.production.model.trace import Trace
 from wakeline.production.sequential.moments import Moments
 
 _LEAST_CORRELATION = 0.1  # between two values of one topic ...
@@ -33,10 +32,10 @@ class Topics(Struct, omit_defaults=True):
         """Whether the signal would be within its limit, if the topics were mixed as in the baseline."""
         return self.matter and self.excess < _UNEXPLAINED
 
-    def learn(self, traces: Sequence[Trace], values: Sequence[float]) -> None:
-        for trace, value in zip(traces, values, strict=True):
-            if trace.topic:
-                self._add(trace.topic, value)
+    def learn(self, topics: Sequence[int], values: Sequence[float]) -> None:
+        for topic, value in zip(topics, values, strict=True):
+            if topic:
+                self._add(topic, value)
 
     def weigh(self, baseline: Moments) -> None:
         """Decide whether topics matter, by the correlation within the pairs of values that share one."""
@@ -46,12 +45,11 @@ class Topics(Struct, omit_defaults=True):
         products = sum((total - count * mean) ** 2 - count * variance for count, total in shared) / 2
         self.matter |= products > variance * max(_LEAST_CORRELATION * pairs, _SIGMAS * sqrt(pairs)) > 0
 
-    def compare(self, traces: Sequence[Trace], values: Sequence[float], level: float, limit: float) -> None:
+    def compare(self, topics: Sequence[int], values: Sequence[float], level: float, limit: float) -> None:
         """Hold each value to its topic's mean, or to `level`, with half the room that `limit` leaves."""
         if sum(self.recent.values()) >= _PERIOD:
             self.recent = {}
-        for trace, value in zip(traces, values, strict=True):
-            topic = trace.topic
+        for topic, value in zip(topics, values, strict=True):
             count, total = self.sums.get(topic, (0, 0.0))
             lately = self.recent[topic] = self.recent.get(topic, 0) + 1
             expected = total / count if count and lately <= _MOST_EXPLAINED else level
