@@ -1,4 +1,4 @@
-"""Synthetic healthy services whose callers act together: pupils in a lesson, alerts in a storm, readers."""
+"""Synthetic healthy services whose callers act together: pupils in a lesson, or alerts in a storm."""
 
 import random
 
@@ -137,4 +137,49 @@ class Newsroom(Trade):
         }
 
 
-CROWDS = (Classroom, OnCall, Newsroom)
+class Analysts(Trade):
+    """Writes SQL for 12 teams. Each digs into a few of 80 tables for days, and some are awkward."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        rng = self.rng
+        # Its size of schema, share of failing queries, and share of queries without rows.
+        self.tables = [
+            (rng.lognormvariate(7.5, 0.45), rng.betavariate(2, 22), rng.betavariate(2, 12)) for _ in range(80)
+        ]
+        self.projects = [rng.sample(range(80), 3) for _ in range(12)]
+        self.chats = []
+
+    def serve(self):
+        rng = self.rng
+        if rng.random() < 3 / self.per_day:
+            self.projects[rng.randrange(12)] = rng.sample(range(80), 3)
+        while len(self.chats) < 1 + self.per_day // 1500:
+            team = 0 if self.now // DAY % 7 == 0 and rng.random() < 0.3 else int(12 * rng.random() ** 1.5)
+            user, table = f"team{team}-{rng.randrange(25)}", rng.choice(self.projects[team])
+            self.chats.append({"id": rng.getrandbits(32), "user": user, "table": table, "turn": 0})
+        chat = rng.choice(self.chats)
+        size, failing, empty = self.tables[table := chat["table"]]
+        if not chat["turn"] or rng.random() < 0.2:
+            columns = [f"t{table}_c{column}" for column in range(round(size / 100))]
+            yield tool("describe", {"table": table}, {"columns": columns, "note": table % 3 or None})
+        for _ in range(3):
+            rows = [] if rng.random() < empty else [{"n": rng.randrange(10**5)}] * rng.choice((1, 1, 5, 20))
+            failed = rng.random() < failing
+            yield tool("run_sql", {"sql": f"select {rng.random()} from t{table}"}, rows, failed)
+            if not failed:
+                break
+        yield {
+            "session": f"chat{chat['id']}",
+            "user": chat["user"],
+            "output": self.prose(35),
+            "input_tokens": round((size + 300 * chat["turn"]) * rng.lognormvariate(0, 0.15)),
+            "latency_ms": round(rng.lognormvariate(8.6, 0.7)),
+            "quality": float(rng.random() < 0.9 - failing) if rng.random() < 0.2 else None,
+        }
+        chat["turn"] += 1
+        if rng.random() < 0.3:
+            self.chats.remove(chat)
+
+
+CROWDS = (Classroom, OnCall, Newsroom, Analysts)
