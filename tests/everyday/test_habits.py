@@ -55,6 +55,38 @@ def failing(command, error, then):
             "Before `npm run build`, run `cd web`.",
         ),
         (
+            failing(
+                "pytest", "E   ModuleNotFoundError: No module named 'shop'\n1 error in 0.1s", "uv run pytest"
+            ),
+            "Run `pytest` as `uv run pytest`. By itself it fails here.",
+        ),
+        (
+            failing("docker-compose up", "zsh: command not found: docker-compose", "docker compose up"),
+            "Use `docker compose`, not `docker-compose`, which fails here.",
+        ),
+        (
+            failing("timeout 60 npm test", "zsh: command not found: timeout", "npm test"),
+            "Run `npm` directly, never through `timeout`.",
+        ),
+        (
+            failing("go build .", 'go: cgo: C compiler "gcc" not found', "CGO_ENABLED=0 go build ."),
+            "Run `go` as `CGO_ENABLED=0 go`. By itself it fails here.",
+        ),
+        (
+            failing("npm test", 'npm error Missing script: "test"', "npm run test:unit"),
+            "Do not use `npm test`, which fails here. Use `npm run test:unit`.",
+        ),
+        (
+            failing("./run.sh", "bash: ./run.sh: Permission denied", "bash run.sh"),
+            "Run `./run.sh` as `bash ./run.sh`. By itself it fails here.",
+        ),
+        (
+            failing(
+                "git push", "fatal: The current branch x has no upstream branch.", "git push -u origin x"
+            ),
+            "Push a new branch with `git push -u origin HEAD`.",
+        ),
+        (
             failing("cat tasks/lint", "cat: tasks/lint: Is a directory", "ls tasks/lint"),
             "`tasks/lint` is a folder. List it before you read a file in it.",
         ),
@@ -127,6 +159,16 @@ def polls(session):
         (loses_the_cache, "cache_rebuild", "proxy"),
         (lambda session: loses_the_cache(session.call("ToolSearch", {}, "ok")), "cache_rebuild", "on demand"),
         (failing("ruby -e 'a\\!'", "-e:1: syntax errors found", "ls"), "repeated_failure", "Mend the cause"),
+        (
+            failing("cargo fmt --check", "Diff in /a/main.rs:1:", "cargo fmt"),
+            "formatting_lint",
+            "`cargo fmt`",
+        ),
+        (
+            failing("npm ci", "npm error cannot log in", "NPM_TOKEN=madeup123456 npm ci"),
+            "repeated_failure",
+            "Mend the cause",
+        ),
         (failing("python -m pytest", MISSING, ".venv/bin/pytest"), "repeated_failure", "Install `python`"),
         (
             lambda session: session.shell(

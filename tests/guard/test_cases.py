@@ -95,6 +95,7 @@ def test_a_known_failure_gets_what_worked_before(start, project):
     "command",
     [
         *("git reset --hard", "git checkout .", "git restore notes.txt", "git clean -fd", "rm -rf data"),
+        "terraform destroy -auto-approve",
         *("git push --force origin main", "git commit -am x --no-verify", "cd data && git reset --hard HEAD"),
     ],
 )

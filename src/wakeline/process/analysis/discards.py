@@ -12,6 +12,17 @@ What = Literal[
     "uncommitted work", "untracked files", "commits", "remote commits", "a branch", "stashed work", "a folder"
 ]
 _FILE = re.compile(r"\.(?:[A-Za-z*]\w*|/.*)?$")  # a branch may hold a dot too, as in `release-1.2`
+# Resets of a local stack, such as `docker compose down -v`, are routine, and so are not here.
+_TEARDOWN = {
+    **dict.fromkeys(("terraform", "tofu", "terragrunt"), r"(?:^| )destroy\b|\bapply .*-destroy"),
+    **dict.fromkeys(("pulumi", "cdk"), r"^destroy\b"),
+    "kubectl": r"\bdelete (?:ns|namespaces?|pvc?)\b",
+    "aws": r"\bs3 (?:rb |rm .*--recursive)|\b(?:delete-db-instance|delete-db-cluster|delete-stack)\b",
+    "gh": r"^repo delete\b",
+    "git": r"^push\b.* (?:(?:--delete|-d) (?:\S+ )?|:)(?:main|master)$",
+    "prisma": r"^migrate reset\b|--force-reset",
+}
+_REHEARSAL = r"--dry-?run|--preview|-help\b"
 _SHARED_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "release"})
 
 
@@ -36,6 +47,14 @@ def discard_of(operation: Operation) -> Discard | None:
         recursive = operation.words[:1] == ("rm",) and has_flag(operation.words, "rR", "--recursive")
         return Discard("a folder") if recursive else None
     return _by_git(operation) if operation.kind is Kind.VERSION_CONTROL and operation.words[2:] else None
+
+
+def tears_down(operation: Operation) -> bool:
+    """Whether it destroys deployed infrastructure, a bucket, a repository or a database's content."""
+    if not operation.words or operation.words[0] not in _TEARDOWN:
+        return False
+    line = " ".join(operation.words[1:])
+    return bool(re.search(_TEARDOWN[operation.words[0]], line)) and not re.search(_REHEARSAL, line)
 
 
 def _by_git(operation: Operation) -> Discard | None:

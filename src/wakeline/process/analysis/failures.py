@@ -10,7 +10,8 @@ _FAILURE_MARKS = ("FAIL", "fail", "Fail", "rror")
 # A pipe to `tail` hides the exit code, and some logs have none.
 _FAILED_CHECK = (
     r"(?m)^(?:FAILED[ (]|FAIL\b|--- FAIL|BUILD FAILED|test result: FAILED|error: could not compile)"
-    r"|^(?:[#ℹ] fail [1-9]| *[1-9]\d{0,6} fail$|FAILURES!|Failed! |\[INFO\] BUILD FAILURE)"
+    r"|^(?:[#ℹ] fail [1-9]| *[1-9]\d{0,6} fail$|FAILURES!|Failed! |(?:\[INFO\] )?BUILD FAILURE)"
+    r"|Tests run: \d+, Failures: (?:[1-9]|0, Errors: [1-9])"
     r"|(?:examples?|tests?),? (?:with )?[1-9]\d{0,6} failure|Some tests failed\."
     r"|(?<![\w.])[1-9]\d{0,6} (?:failed|failing|errors? in \d)\b|: error TS\d"
 )

@@ -11,6 +11,11 @@ _REGENERATED = vocabulary("""
     htmlcov tmp temp cache caches logs log vendor generated gen pods deriveddata next nuxt turbo tox gradle
     site-packages dist-packages eggs egg-info pyc o so lists scratch bak backup old
 """)
+_MADE_BY_TOOLS = vocabulary("""
+    .svelte-kit .angular .astro .docusaurus .expo .vite .dart_tool .terraform .serverless .aws-sam .nx .nox
+    .hypothesis .stack-work .nyc_output test-results testresults playwright-report blob-report
+    allure-results storybook-static _site cdk.out bower_components
+""")
 _CODE = vocabulary("""
     py pyx js jsx mjs cjs ts tsx vue svelte go rs c h cc cpp hpp java kt scala swift m cs rb php sh bash
     sql lua pl r jl ex exs erl hs ml zig dart clj scm
@@ -28,7 +33,7 @@ def is_regenerated(path: str, work_folder: str | None) -> bool:
     """Build output, caches and installed packages, which a command brings back."""
     parts = path.removeprefix(work_folder or "").lower().split("/")
     words = [part.lstrip(".") for part in parts] + re.split(r"[._-]", parts[-1]) + [parts[-1][-8:]]
-    return not _REGENERATED.isdisjoint(words)
+    return not (_REGENERATED.isdisjoint(words) and _MADE_BY_TOOLS.isdisjoint(parts))
 
 
 def is_code(path: str) -> bool:

@@ -23,7 +23,7 @@ _LONGEST_KEY = 200
 _ERROR = re.compile(
     r"(?i)^\W*(?:error|fatal)\b|^\w+Error: |^[\w./()-]+(?::(?:\d+:| line \d+:)?| error| ERR!) .*\b"
     r"(?:not found|illegal|invalid|unknown|no such|no matches|unrecogni[sz]ed"
-    r"|denied|cannot|no module|missing)"
+    r"|denied|cannot|could not read|no module|missing)"
 )
 _NO_SUCH_TASK = re.compile(
     r"(?i)no rule to make|(?:missing|unknown|unrecogni[sz]ed|no such) (?:script|task|recipe|(?:sub)?command)"
@@ -33,6 +33,11 @@ _REJECTION = re.compile(r"(?i)unknown|unrecogni[sz]ed|illegal|invalid|unexpected
 _PREAMBLE = re.compile(
     r"^(?:Exit code \d+|/\S*(?:snapshot\S*|rc|profile): .*|Process running.*|\$ .*|> .*|Traceback.*|\s.*)?$"
 )
+_NOT_LOADED = re.compile(
+    r"(?:ModuleNotFoundError: No module named|cannot load such file|Cannot find module) .*"
+)
+_KNOWN_MENDS = {"has no upstream branch": "upstream", "invalid command code": "bsd_sed"}
+_SWITCH = re.compile(r"[A-Z][A-Z_]{0,30}=\w{1,5}")  # too short for a secret
 _PLACE_IN_CODE = re.compile(r"\.\w{1,4}[:(]\d+[:,]\d+")
 _VARYING = re.compile(r"\S*[/\\*]\S*|\b[0-9a-f]{7,}\b|\d+")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
@@ -55,7 +60,7 @@ class Failure(Struct):
 def failure_of(step: Step, later: Sequence[Step]) -> Failure | None:
     """None for a call that worked, and for a check that ran and found fault: that is the course of work."""
     if not (error := error_line(step)):
-        return None
+        return _wrong_launch(step, later) if step.failed else None
     shape = _VARYING.sub("#", error)[:120]
     if len(re.findall(r"[A-Za-z]{2,}", shape)) < _FEWEST_WORDS:
         return None
@@ -70,6 +75,17 @@ def failure_of(step: Step, later: Sequence[Step]) -> Failure | None:
         return None  # to learn that no file matches is an answer
     about = _file_name(step) if step.kinds <= LOOKS and "such file" in error else ""
     return Failure(subject, f"{words[0]} {about} {shape}", error, _command_remedy(step, words, error, later))
+
+
+def _wrong_launch(step: Step, later: Sequence[Step]) -> Failure | None:
+    """A check that cannot load the code, and passes unchanged once it is started in another way."""
+    error = _NOT_LOADED.search(step.call.result)
+    if error is None or not (commands := _commands(step)):
+        return None
+    words = _culprit(commands, error[0])
+    remedy, subject = _command_remedy(step, words, error[0], later), shape_of(words)
+    is_mended = subject and remedy and remedy.how in ("prefix", "first")
+    return Failure(subject, f"{words[0]} not loaded", error[0], remedy) if is_mended else None
 
 
 def error_line(step: Step) -> str:
@@ -139,10 +155,11 @@ def _command_remedy(step: Step, words: list[str], error: str, later: Sequence[St
                 return remedy
         if words in _commands(other):
             return _preparation(step, other)
-    if "not found" in error and words[0] in error:
+    program = re.escape(words[0])
+    if re.search(rf"not found: {program}$|(?:^|[ /]){program}: (?:command )?not found", error):
         return _substitute(step, shape_of(words), worked) or _named("install", words[0])
     if _NO_SUCH_TASK.search(error):
-        return _substitute(step, shape_of(words), worked)
+        return _substitute(step, shape_of(words), worked, of_the_program=True)
     # A program that started and then failed is given up only for a tool of the agent's that looks as well.
     tools = [other for other in worked if other.kinds <= LOOKS and not _commands(other)]
     return _substitute(step, shape_of(words), tools) if step.kinds <= LOOKS else None
@@ -150,6 +167,8 @@ def _command_remedy(step: Step, words: list[str], error: str, later: Sequence[St
 
 def _told_by_error(words: list[str], error: str) -> Remedy | None:
     """The error names an option, or a word that the shell took for a pattern."""
+    if known := next((how for told, how in _KNOWN_MENDS.items() if told in error), None):
+        return Remedy(known)
     if any(word in error and re.search(r"\[\w+\]|\?\w+=", word) for word in words[1:]):
         return _named("quote", words[0])
     if folder := next((word for word in words[1:] if f"{word}: Is a directory" in error), None):
@@ -166,8 +185,13 @@ def _difference(failed: list[str], worked: list[str], error: str) -> Remedy | No
     """How one command became the other, where that is one of the usual mends."""
     if failed != worked and [word.strip("'\"") for word in worked] == failed:
         return _named("quote", failed[0])
-    if failed[1:3] == worked[:2] and len(failed) > 1:
-        return _named("unwrap", failed[0], failed[1])
+    is_wrapper = failed[1:3] == worked[:2] or (failed[0] in error and failed[2:] == worked)
+    if is_wrapper and len(failed) > 1:
+        return _named("unwrap", failed[0], worked[0])
+    if failed[0].split("-") == worked[:2]:
+        return Remedy("replace", (failed[0], " ".join(worked[:2]))) if is_plain_name(failed[0]) else None
+    if worked[0] in ("bash", "sh") and worked[1:2] == [failed[0].removeprefix("./")]:
+        return _named("prefix", failed[0], worked[0])
     if (
         failed[0] in worked[1:4]
         and (start := worked.index(failed[0], 1))
@@ -196,8 +220,10 @@ def _preparation(failed: Step, worked: Step) -> Remedy | None:
     return Remedy("retry") if worked.number == failed.number + 1 and not added else None
 
 
-def _substitute(step: Step, subject: str, worked: list[Step]) -> Remedy | None:
-    """Another command or tool that did the same kind of job."""
+def _substitute(
+    step: Step, subject: str, worked: list[Step], *, of_the_program: bool = False
+) -> Remedy | None:
+    """Another command or tool that did the same kind of job. `of_the_program` admits another of its tasks."""
     for other in worked:
         for operation in other.operations:
             does_the_job = operation.kind in step.kinds - {Kind.UNKNOWN} or (
@@ -206,7 +232,7 @@ def _substitute(step: Step, subject: str, worked: list[Step]) -> Remedy | None:
             if (
                 does_the_job
                 and (shape := tool_shape(other, operation))
-                and shape.split()[0] != subject.split()[0]
+                and (shape != subject if of_the_program else shape.split()[0] != subject.split()[0])
                 and _was_typed_so(other, shape)
             ):
                 return Remedy("instead", (shape,))
@@ -255,4 +281,6 @@ def _look_remedy(failed: Step, name: str, worked: list[Step]) -> Remedy | None:
 
 
 def _named(how: str, *names: str) -> Remedy | None:
-    return Remedy(how, names) if all(map(is_plain_name, names)) else None
+    return (
+        Remedy(how, names) if all(is_plain_name(name) or _SWITCH.fullmatch(name) for name in names) else None
+    )

@@ -17,6 +17,8 @@ _INSTRUCTIONS = {
         "Put quotes around the paths and addresses that you give to `{0}`. The shell expands `[`, "
         "`?` and `*`."
     ),
+    "upstream": "Push a new branch with `git push -u origin HEAD`.",
+    "bsd_sed": "This is BSD `sed`. Write `sed -i ''`, or use your edit tool.",
     "is_folder": "`{0}` is a folder. List it before you read a file in it.",
     "first": "Before `{subject}`, run `{0} {1}`.",
     "folder": "Run `{subject}` from the project's top folder. The shell stays where the last `cd` left it.",

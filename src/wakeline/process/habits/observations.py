@@ -41,11 +41,12 @@ _FORMATTING_CLUES = ("format", "code style", "prettier/", "diff in")  # far quic
 _ON_FORMATTING = re.compile(
     r"(?i)would (?:be )?reformat|formatter would|code style issues|not (?:properly )?formatted"
     r"|prettier/prettier"
-    r"|format(?:ting)? (?:issues|errors|check failed)|^diff in .* at line",
+    r"|format(?:ting)? (?:issues|errors|violations|check failed)"
+    r"|^diff in \S+(?: at line |:)\d|error WHITESPACE",
     re.MULTILINE,
 )
 _RUNNERS = ("npx", "bunx", "pnpm exec", "uv run", "poetry run")
-_FORMATTER = re.compile(r"fix|format|fmt|--write|prettier|black")
+_FORMATTER = re.compile(r"fix|format|fmt|--write|prettier|black|spotless")
 _MISMATCH = re.compile(
     r"(?i)not found in|found \d+ matches|multiple occurrences|not find|find expected|not match"
     r"|no match|not appear|not apply|failed to (?:find|apply)"
