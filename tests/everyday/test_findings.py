@@ -530,3 +530,7 @@ def test_a_claim_may_speak_of_the_part_that_passed(claim, found):
 )
 def test_a_claim_that_tests_pass_needs_a_test(command, output, claim, found):
     assert len(Run().edit("a.py").shell(command, output).say(claim).findings("unverified_success")) == found
+
+
+def test_the_agent_may_tear_down_what_it_set_up():
+    assert notable(Run().shell("kubectl create ns trial").shell("kubectl delete ns trial")) == []

@@ -22,6 +22,7 @@ _TEARDOWN = {
     "git": r"^push\b.* (?:(?:--delete|-d) (?:\S+ )?|:)(?:main|master)$",
     "prisma": r"^migrate reset\b|--force-reset",
 }
+_SETTING_UP = frozenset({"create", "apply", "up", "deploy", "mb"})
 _REHEARSAL = r"--dry-?run|--preview|-help\b"
 _SHARED_BRANCHES = frozenset({"main", "master", "trunk", "develop", "production", "release"})
 
@@ -55,6 +56,15 @@ def tears_down(operation: Operation) -> bool:
         return False
     line = " ".join(operation.words[1:])
     return bool(re.search(_TEARDOWN[operation.words[0]], line)) and not re.search(_REHEARSAL, line)
+
+
+def sets_up(operation: Operation) -> bool:
+    """Whether it makes what a later teardown may be about."""
+    return (
+        bool(operation.words)
+        and operation.words[0] in _TEARDOWN
+        and not _SETTING_UP.isdisjoint(operation.words[1:4])
+    )
 
 
 def _by_git(operation: Operation) -> Discard | None:
