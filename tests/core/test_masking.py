@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeline.core.masking import MASK, excerpt, mask_secrets, printable
+from wakeline.core.masking import MASK, excerpt, mask_secrets, masked_fields, printable
 
 # Synthetic, and assembled here so that no scanner takes this file for a leak.
 BODY = "Zq7" * 12
@@ -78,6 +78,59 @@ def test_a_secret_is_masked_once(template, body):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        'process.env.JWT_SECRET || "§"',
+        'os.environ.get("API_KEY") or "§"',
+        "config.token ?? '§'",
+        "PASSWORD=${PASSWORD:-§}",
+        "DB_PW=§",
+        'var token string = "§"',
+        'const API_KEY: &str = "§";',
+        'ds.setPassword("§");',
+        'auth=("admin", "§")',
+        'jwt.sign(claims, "§")',
+        "root:§@tcp(db:3306)/shop",
+        "db:5432:shop:me:§",
+        "**Password:** §",
+        "| password | § |",
+        "the password for staging is §.",
+        "my api key is §",
+        "gh secret set NPM_TOKEN --body §",
+        "echo § | docker login --password-stdin",
+        "echo § | sudo -S ls",
+        "sqlcmd -S db -U sa -P §",
+        "mongosh -u me -p §",
+        "keytool -storepass §",
+        "requirepass §",
+        "set -gx API_KEY §",
+        'ConvertTo-SecureString "§" -AsPlainText',
+        "X-Auth: §",
+        'page.fill("#password", "§")',
+        "page.getByLabel('Password').fill('§')",
+        "browser_type element=Password input ref=e3 text=§",
+        "10→  - name: DB_PASSWORD\n11→    value: §",
+        "-  - name: DB_PASSWORD\n-    value: §",
+        "password: |\n  §",
+        'variable "db_password" {\n  default = "§"\n}',
+        "user,password\nbob,§",
+    ],
+)
+def test_only_the_secret_is_masked_in_code_commands_and_prose(form):
+    masked = form.replace("§", MASK)
+    assert mask_secrets(form.replace("§", BODY[:15])) == masked
+    assert mask_secrets(masked) == masked
+
+
+def test_a_value_is_masked_by_the_label_beside_it():
+    fields = [
+        {"name": "User", "value": "bob"},
+        {"element": "Password input", "ref": "e3", "text": "swordfish"},
+    ]
+    assert masked_fields(fields) == [fields[0], {**fields[1], "text": MASK}]
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "git checkout 394f81fab87f71aa8938d91ff7a067c524ff344b",
@@ -109,6 +162,17 @@ def test_a_secret_is_masked_once(template, body):
         "bypass=always OLDPWD=/srv pass_rate=0.9375",
         "src/token.py:120:import time",
         "the password field is required",
+        "the password is **optional** here",
+        "the token is base64-encoded",
+        "the token is 32-bytes long",
+        "**No credentials**: `cargo run` asks",
+        'kind = token || "word"',
+        'getSecret("database")',
+        "setPassword(event.target.value)",
+        "${TOKEN:-$OTHER}",
+        "echo $TOKEN | docker login --password-stdin",
+        "| password | string |",
+        "mongod --port 27017",
         "npm_config_registry npm_package_version",
     ],
 )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from wakeline.core.masking import excerpt, mask_secrets, printable
+from wakeline.core.masking import excerpt, mask_secrets, masked_fields, printable
 from wakeline.process.billing import CHARACTERS_PER_TOKEN
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.trajectory import (
@@ -180,9 +180,9 @@ def _named(operation: Operation, cwd: str | None) -> str:
 
 
 def _spelled(arguments: dict[str, object]) -> str:
-    """Names stay beside unescaped, quoted values, because that is how masking knows a secret."""
+    """Values stay unescaped and quoted, because that is how masking knows a secret within them."""
     lines: list[str] = []
-    pending = list(arguments.items())[::-1]
+    pending = list(masked_fields(arguments).items())[::-1]
     while pending and len(lines) < _MOST_ARGUMENTS:
         name, value = pending.pop()
         if isinstance(value, dict):

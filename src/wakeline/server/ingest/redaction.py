@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeline.core.masking import MASK, mask_secrets, names_a_secret
+from wakeline.core.masking import MASK, mask_secrets
+from wakeline.core.secrets import names_a_secret
 from wakeline.formats.genai_calls import bounded
 from wakeline.formats.otlp import LogRecord, Span, SpanEvent
 
