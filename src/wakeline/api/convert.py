@@ -10,7 +10,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from wakeline.core.errors import WakelineError, suggest
-from wakeline.core.files import PathLike, replacing
+from wakeline.core.files import PathLike, refuse_overwriting, replacing
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.formats.locations import to_path
 from wakeline.process.export.redaction import clipped, redacted
@@ -104,6 +104,7 @@ def _write_files(spool: Spool, format: str, output: PathLike) -> list[str]:
 
 def _refuse_inputs(files: list[Path], spool: Spool) -> None:
     for path in files:
+        refuse_overwriting(path, ())
         if os.path.realpath(path) in spool.inputs:
             raise WakelineError(f"{path} is one of the inputs. Give -o another place.")
 

@@ -32,10 +32,19 @@ def saved_text(content: bytes, errors: str = "strict") -> str:
 
 
 def refuse_overwriting(target: PathLike | None, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse to write `target` if it is one of `inputs`, under any name."""
-    for path in inputs:
-        if path is not None and target is not None and is_same_file(target, path):
-            raise WakelineError(f"{target} is one of the inputs. Write to another file.")
+    """Refuse to write `target` if it is one of `inputs`, under any name, or the file on standard input."""
+    named = (path for path in inputs if path is not None)
+    if target is not None and (
+        _is_standard_input(target) or any(is_same_file(target, path) for path in named)
+    ):
+        raise WakelineError(f"{target} is one of the inputs. Write to another file.")
+
+
+def _is_standard_input(path: PathLike) -> bool:
+    try:
+        return os.path.isfile(path) and os.path.samestat(os.stat(path), os.fstat(0))
+    except OSError:
+        return False
 
 
 def is_same_file(first: PathLike, second: PathLike) -> bool:

@@ -128,7 +128,8 @@ _STRING = r"[\"'](?P<value>[^\"'\n]{1,200}+)[\"']"
 _OR_ELSE = r"[\"']?[\])]?(?: ?(?:\|\||\?[?:]) ?| or |\.unwrap_or\()"
 # Letters with a digit or a sign among them. Names of code, files and versions are none.
 _ODD_WORD = (
-    r"(?=[^\s\"'`]{0,40}?[A-Za-z])(?=[^\s\"'`]{0,40}?(?:\d|\w[!@#$%^&*]\w))(?!\d{1,4}[a-z]{0,3}-|(?i:sha|base|utf|v)-?\d)"
+    r"(?=[^\s\"'`]{0,40}?[A-Za-z])(?=[^\s\"'`]{0,40}?(?:\d|\w[!@#$%^&*]\w))"
+    r"(?!\d{1,4}[a-z]{0,3}-|(?i:sha|base|utf|v)-?\d)"
     r"(?P<value>[\w!@#$%^&*+=~?-]{6,200}+(?:[./][\w!@#$%^&*+=~?-]{8,200}+){0,9}+)(?![(/]|\.\w)"
 )
 # Looser ties between a name and a value. Each is the text before the name, and that from it to the value.
@@ -254,9 +255,9 @@ def _password_column(text: str) -> Iterator[_Span]:
 def _tied_value(name: re.Match[str]) -> _Span | None:
     text, start = name.string, max(0, name.start() - _LONGEST_PREFIX)
     for before, after in _TIES:
-        if (found := _compiled(after).match(text, name.end())) and _may_be_secret(found["value"]):
-            if _compiled(rf"(?:{before})\Z").search(text, start, name.start()):
-                return found.span("value")
+        found = _compiled(after).match(text, name.end())
+        if found and _compiled(rf"(?:{before})\Z").search(text, start, name.start()):
+            return found.span("value") if _may_be_secret(found["value"]) else None
     return None
 
 

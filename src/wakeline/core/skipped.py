@@ -11,6 +11,7 @@ from wakeline.core.wording import abridged
 _REASONS_SHOWN = 8
 
 NOT_THERE = "no such file or folder"
+UNREAD = "could not be read"  # opens the reason for a log that is lost whole
 
 
 class Skipped(Struct, frozen=True):
@@ -32,5 +33,5 @@ def first_reasons(skipped: Sequence[Skipped]) -> str:
 
 
 def missing_inputs(skipped: Iterable[Skipped]) -> list[str]:
-    """Why a gate cannot pass: one sentence for each named path that is not there."""
-    return [f"{one.path}: {NOT_THERE}." for one in skipped if one.reason == NOT_THERE]
+    """Why a gate cannot pass: one sentence for each named path that is not there, and each lost log."""
+    return [f"{one.path}: {one.reason}." for one in skipped if one.reason.startswith((NOT_THERE, UNREAD))]

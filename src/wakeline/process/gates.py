@@ -39,7 +39,7 @@ class Gate:
         return run
 
     def miss(self, skipped: Iterable[Skipped]) -> None:
-        """A path that was named and is not there may have held the run that fails."""
+        """A path that is not there, or a log that could not be read, may have held the run that fails."""
         if self._fail_on or self._fail_under is not None:
             self._missing += missing_inputs(skipped)
 

@@ -10,7 +10,7 @@ from zstandard import ZstdCompressor, ZstdDecompressor
 
 from wakeline.core.cache import Cache, content_key
 from wakeline.core.errors import WakelineError
-from wakeline.core.skipped import Skipped
+from wakeline.core.skipped import UNREAD, Skipped
 from wakeline.formats.locations import is_remote
 from wakeline.process.batch.fingerprints import content_of, has_settled, stamp_of
 from wakeline.process.calibration import Calibration
@@ -117,7 +117,9 @@ class Scorer(msgspec.Struct, frozen=True, kw_only=True):
                 # One run that trips a rule must not cost the others their scores.
                 if os.environ.get("WAKELINE_DEBUG"):
                     raise
-                loaded.skipped.append(Skipped(run.path, f"a bug kept it from being scored: {error!r:.200}"))
+                loaded.skipped.append(
+                    Skipped(run.path, f"{UNREAD}: a bug kept it from being scored: {error!r:.200}")
+                )
                 continue
             identities.append(identify(run, named=job.named))
             models.update(filter(None, [run.model]))

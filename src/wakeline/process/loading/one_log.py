@@ -1,11 +1,12 @@
 """Reading one file or folder by itself, with every failure turned into a reason."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from wakeline.core.errors import WakelineError, describe
 from wakeline.core.masking import encodable, excerpt, harmless
-from wakeline.core.skipped import Skipped
+from wakeline.core.skipped import UNREAD, Skipped
 from wakeline.core.wording import counted
 from wakeline.formats.json_document import OPENING
 from wakeline.process.loading.history import has_work
@@ -17,6 +18,8 @@ from wakeline.process.readers.base.source import Source
 from wakeline.process.trajectory import Trajectory, Turn
 
 _KEYS_SHOWN = 5
+_LOG_NAME = re.compile(r"\.(?:jsonl|traj)(?:\.gz|\.zst)?$")
+_LFS_POINTER = "a Git LFS pointer; fetch the file with `git lfs pull`"
 _SIDECAR_NAMES = ("-session.json", "state.json", "grade.json")
 
 
@@ -25,7 +28,7 @@ def read_log(
 ) -> Iterator[Trajectory]:
     """The runs in the job's own file. One that holds no run may still add to `billed`."""
     source = job.source(whole_text=whole_text)
-    found, reason = False, None
+    found, reason, reader, failed = False, None, None, False
     try:
         reader = job.reader(source)
         if reader is None:
@@ -36,9 +39,11 @@ def read_log(
             if _fit_to_show(run).id in (job.sessions or [run.id]):
                 yield run
     except Exception as error:
-        reason = reason_for(error)
+        reason, failed = reason_for(error), not isinstance(error, NoRunError)
         billed.extend(error.billed if isinstance(error, NoRunError) else ())
-    skipped.extend(_account(source, reason, found=found))
+    is_log = reader is not None or _LOG_NAME.search(job.path.name) is not None
+    is_lost = is_log and (failed or bool(source.losses) or reason == _LFS_POINTER)
+    skipped.extend(_account(source, reason, found=found, is_lost=is_lost))
 
 
 def reason_for(error: Exception) -> str:
@@ -49,7 +54,7 @@ def reason_for(error: Exception) -> str:
         return str(error)
     if os.environ.get("WAKELINE_DEBUG"):
         raise error
-    return f"could not be read ({type(error).__name__}: {str(error)[:200]})"
+    return f"{UNREAD} ({type(error).__name__}: {str(error)[:200]})"
 
 
 def _runs(job: Job, reader: Reader, source: Source) -> Iterator[Trajectory]:
@@ -85,11 +90,12 @@ def _fit_to_show(run: Trajectory) -> Trajectory:
     return run
 
 
-def _account(source: Source, reason: str | None, *, found: bool) -> list[Skipped]:
+def _account(source: Source, reason: str | None, *, found: bool, is_lost: bool) -> list[Skipped]:
     notes = [*filter(None, [reason]), *source.losses.notes()]
     if not notes or (reason is None and not found):
         return []
-    return [Skipped(str(source.path), ("read in part: " if found else "") + "; ".join(notes))]
+    opening = "read in part: " if found else f"{UNREAD}: " * (is_lost and not notes[0].startswith(UNREAD))
+    return [Skipped(str(source.path), opening + "; ".join(notes))]
 
 
 def _why_unread(source: Source, *, named: bool) -> str | None:
@@ -111,7 +117,7 @@ def _by_first_bytes(head: bytes) -> str:
     if head.startswith((b"PK\x03\x04", b"BZh", b"\xfd7zXZ")) or head[257:262] == b"ustar":
         return "an archive; unpack it first (of compressed files, only gzip and zstd are read)"
     if head.startswith(b"version https://git-lfs"):
-        return "a Git LFS pointer; fetch the file with `git lfs pull`"
+        return _LFS_POINTER
     if b"\0" in head:
         return "binary data, not an agent log"
     return "no agent log in its JSON" if OPENING.search(head) else "plain text, not an agent log in JSON"
