@@ -1,5 +1,6 @@
 """No command loses a file, cuts its output in silence, or lets a name pass for a line of its own."""
 
+import gzip
 import json
 import os
 import re
@@ -48,6 +49,40 @@ def test_an_input_is_never_overwritten(cli, tmp_path, command, target):
     before = (tmp_path / target).read_bytes()
     assert "one of the inputs" in cli(*command.split(), "-o", target, code=2).stderr
     assert (tmp_path / target).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("command", "source"), [("convert -", LOG), ("monitor - --format json", "events.jsonl")]
+)
+def test_the_file_on_standard_input_is_never_overwritten(tmp_path, command, source):
+    before = (tmp_path / source).read_bytes()
+    with (tmp_path / source).open() as stream:
+        done = subprocess.run(
+            [*WAKELINE, *command.split(), "-o", source],
+            stdin=stream,
+            cwd=tmp_path,
+            capture_output=True,
+            check=False,
+        )
+    assert (done.returncode, (tmp_path / source).read_bytes()) == (2, before)
+    assert b"one of the inputs" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "code"),
+    [
+        ("cut.jsonl.gz", gzip.compress((EXAMPLES.parent / LOG).read_bytes())[:60], 2),
+        ("large.jsonl", b"version https://git-lfs.example/spec/v1\n", 2),
+        ("notes.txt", b"To do", 0),
+        ("tsconfig.json", b'{"strict": true, // for now\n}', 0),
+        ("unanswered.jsonl", (EXAMPLES.parent / LOG).read_bytes().splitlines(keepends=True)[0], 0),
+    ],
+    ids=["cut", "pointer", "text", "json", "no turn"],
+)
+def test_a_gate_does_not_pass_over_a_lost_log(cli, tmp_path, name, content, code):
+    (tmp_path / "examples/logs/codex" / name).write_bytes(content)
+    done = cli("score", "examples/logs/codex", "--fail-under", "0.01", code=code)
+    assert (f"could not judge: examples/logs/codex/{name}" in done.stderr) == bool(code)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import wakeline
 from examples.sessions import FIRST_DAY, Session
 from wakeline.process.archive import archive_path
-from wakeline.process.projects import project_name
+from wakeline.process.projects import Place, project_name, project_names
 
 # Dollars a token for claude-sonnet-4-5.
 INPUT, CACHED, WRITTEN, OUTPUT = 3e-6, 0.3e-6, 3.75e-6, 15e-6
@@ -247,3 +247,123 @@ def test_waste_ends_where_the_context_was_pruned_without_a_mark(tmp_path):
     kept, pruned = flood("kept", pruned=False), flood("pruned", pruned=True)
     assert ("40 more calls" in kept.message, "12 more calls" in pruned.message) == (True, True)
     assert pruned.wasted_usd < 0.6 * kept.wasted_usd
+
+
+@pytest.mark.parametrize(
+    ("model", "factor"), [("claude-opus-4-6", 6), ("claude-opus-4-8", 2), ("claude-haiku-4-5", 1)]
+)
+def test_fast_mode_has_its_price_or_is_a_lower_bound(tmp_path, model, factor):
+    session = Session("Go", FIRST_DAY, model=model).say("Done")
+    standard = wakeline.cost(session.write(tmp_path / "standard"))
+    replies(session)[0]["usage"]["speed"] = "fast"
+    fast = wakeline.cost(session.write(tmp_path / "fast"))
+    assert fast.total.cost_usd == pytest.approx(factor * standard.total.cost_usd, abs=1e-5)
+    assert fast.total.is_lower_bound == any("lower bound" in note for note in fast.notes) == (factor == 1)
+
+
+def jsonl(path, *records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def test_the_priority_tier_of_codex_has_its_price(tmp_path):
+    def cost_in(tier):
+        usage = {"last_token_usage": {"input_tokens": 1000, "output_tokens": 100}}
+        lines = [
+            ("session_meta", {"id": tier}),
+            ("turn_context", {"model": "gpt-5.5"}),
+            ("event_msg", {"type": "thread_settings_applied", "thread_settings": {"service_tier": tier}}),
+            ("response_item", {"type": "message", "role": "assistant", "content": "Done"}),
+            ("event_msg", {"type": "token_count", "info": usage}),
+        ]
+        log = jsonl(tmp_path / f"{tier}.jsonl", *({"type": kind, "payload": item} for kind, item in lines))
+        return wakeline.cost(log).total.cost_usd
+
+    assert cost_in("priority") == pytest.approx(2.5 * cost_in("default"))
+
+
+def test_output_is_shown_where_the_input_is_not_logged(tmp_path, cli):
+    reply = {"content": "Done", "model": "claude-sonnet-4-5", "outputTokens": 70}
+    log = jsonl(tmp_path / "events.jsonl", {"type": "assistant.message", "data": reply})
+    result = wakeline.cost(log)
+    assert (result.total.usage.output, result.total.cost_usd, result.unpriced) == (70, None, {})
+    assert result.notes == [
+        "Only the output is logged for 1 reply. Their input, and so their cost, is unknown."
+    ]
+    assert "unknown,1,,,,70," in cli("cost", log, "--format", "csv").stdout
+
+
+def test_a_named_copy_is_scored_and_costs_nothing_more(tmp_path):
+    session = busy(Session("Go", FIRST_DAY), 2)
+    paths = [session.write(tmp_path / name) for name in "ab"]
+    once = wakeline.cost(paths[0]).total
+    assert wakeline.cost(paths).total == once
+    assert {run.cost_usd for run in wakeline.score(paths).runs} == {once.cost_usd, None}
+
+
+@pytest.mark.parametrize(
+    ("folders", "files", "projects"),
+    [
+        ("/home/a/work/api /home/a/oss/api", "README.md main.py", "work/api oss/api"),
+        ("/home/a/work/api /home/a/oss/api", "src/cart.py src/tax.py", "api api"),
+        ("/home/a/api /home/a/oss/api", "", "~/api oss/api"),
+        ("/home/a/api /Users/b/code/api /tmp/1/api /home/a/.codex/worktrees/ab12/api", "", "api api api api"),
+        ("/home/a/api/src /home/a/api /home/a/api/.claude/worktrees/x/web", "", "api api api"),
+        ("/home/a /home/a/code /home/a/code/api /home/a/code/web", "", "~ code api web"),
+        (r"C:\shop\api c:\shop\api", "", "api api"),
+    ],
+)
+def test_projects_are_joined_and_told_apart(tmp_path, folders, files, projects):
+    paths = []
+    for number, folder in enumerate(folders.split()):
+        session = Session(f"Task {number}", FIRST_DAY, cwd=folder).say("Hello")
+        for name in files.split():
+            session.read(name)
+        paths.append(session.write(tmp_path))
+    named = {run.path: run.project for run in wakeline.score(paths).runs}
+    assert [named[str(path)] for path in paths] == projects.split()
+
+
+def test_a_remote_joins_clones_of_any_name():
+    places = [
+        Place("shop", "/home/a/shop", "us/shop"),
+        Place("fix", "/home/a/fix", "us/shop"),
+        Place("shop", "/home/b/x/shop", "them/shop"),
+    ]
+    assert list(project_names((place, b"") for place in places).values()) == ["~/shop", "~/shop", "x/shop"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "title"),
+    [
+        ('<teammate-message teammate_id="lead">\nFix the cart\n</teammate-message>', "Fix the cart"),
+        (
+            '<teammate-message>\n{"type":"task_assignment","subject":"Fix the cart"}\n</teammate-message>',
+            "Fix the cart",
+        ),
+        (
+            "\n# Files mentioned by the user:\n\n## a: /a.txt\n\n## My request for Codex:\nFix the cart",
+            "Fix the cart",
+        ),
+        (
+            "<system_instruction>\nThe user has attached these files.\n- /a/plan.md\n</system_instruction>",
+            "plan.md",
+        ),
+        ('<skill name="tidy" location="/a">\nHow to tidy\n</skill>\n\nthe cart', "tidy the cart"),
+        ("Log in, the password is Zq7Zq7Zq7", "Log in, the password is [masked]"),
+    ],
+)
+def test_a_title_is_the_request_without_the_harness(tmp_path, prompt, title):
+    assert only_run(Session(prompt, FIRST_DAY).say("Done"), tmp_path).title == title
+
+
+def test_a_typed_password_reaches_no_report(tmp_path, cli):
+    session = Session("Log in", FIRST_DAY)
+    for _ in range(5):
+        typed = {"element": "Password input", "ref": "e3", "text": "swordfish"}
+        session.call("mcp__playwright__browser_type", typed, "Error: no such element", failed=True)
+    log = session.write(tmp_path)
+    for command in ("score --format html", "score --format json", "convert"):
+        shown = cli(*command.split(), log).stdout
+        assert "Password input" in shown
+        assert "swordfish" not in shown

@@ -50,6 +50,7 @@ def cost(
         selection=selection,
         settings=settings,
         config=config,
+        copies=False,
         cache=cache,
         dispatch=Dispatch(jobs=jobs),
     )

@@ -46,6 +46,7 @@ def habits(
         selection=selection,
         settings=settings,
         config=config,
+        copies=False,
         cache=cache,
         dispatch=Dispatch(jobs=jobs),
     )

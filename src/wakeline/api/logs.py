@@ -6,6 +6,7 @@ from math import inf
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from wakeline.core.errors import WakelineError
 from wakeline.core.files import PathLike
@@ -47,6 +48,7 @@ class Logs(Struct, frozen=True, kw_only=True):
     config: PathLike | None = None
     outcomes: PathLike | None = None
     timelines: bool = False
+    copies: bool = True  # whether a named file is scored even if another input holds its run
     cache: bool = True
     dispatch: Dispatch = field(default_factory=Dispatch)
 
@@ -100,7 +102,8 @@ class Logs(Struct, frozen=True, kw_only=True):
         in_time = (record.ended or record.started or -inf) >= start and (record.started or -inf) < end
         wanted = self.selection.project
         names = {str(wanted).casefold(), (project_name(str(Path(wanted or "").resolve())) or "").casefold()}
-        in_project = wanted is None or (record.project or "").casefold() in names
+        own = (record.project or "").casefold()
+        in_project = wanted is None or not names.isdisjoint((own, own.rpartition("/")[2]))
         return in_time and in_project and self.selection.last is None
 
     def _price_list(self) -> PriceList:
@@ -121,6 +124,16 @@ class Logs(Struct, frozen=True, kw_only=True):
     def _plan(self) -> Iterator[Planned]:
         if self.paths is None:
             return plan(discover(self.selection))
-        return (
-            iter(select(as_list(self.paths), self.selection)) if self.selection else plan(as_list(self.paths))
-        )
+        paths = as_list(self.paths)
+        planned = iter(select(paths, self.selection)) if self.selection else plan(paths)
+        return planned if self.copies or len(paths) == 1 else _as_if_found(list(planned))
+
+
+def _as_if_found(planned: list[Planned]) -> Iterator[Planned]:
+    """Named files count as they do in a folder: a copy not at all, and a subagent with its parent."""
+    joined = {path for job in planned if isinstance(job, Job) for path in job.subagents}
+    for job in planned:
+        if not isinstance(job, Job):
+            yield job
+        elif job.path not in joined:
+            yield replace(job, named=False)

@@ -8,6 +8,7 @@ import builtins
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
@@ -18,6 +19,8 @@ from typing import Any
 from msgspec import Struct
 
 _Match = Callable[[str], object]  # of a name in lower case
+# From Anthropic's page on fast mode, and OpenRouter's entries in the list, which has no variant for these.
+_WITHDRAWN_FAST_MODES = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
 _COMPACT_DATE = re.compile(r"-(20\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(?=-|:|$)")
 
 
@@ -67,9 +70,29 @@ _CONSTRUCTORS = SimpleNamespace(
 
 def listed_prices(name: str) -> list[tuple[Any, Any]] | None:
     """Each constraint, or None, with its prices; for a model's name in lower case. None if it is unknown."""
+    model = _model(name)
+    return None if model is None else _entries(model)
+
+
+def listed_fast_factor(name: str) -> float | None:
+    """How many times the standard price a model costs in fast mode, or in the priority tier."""
+    model = _model(name)
+    for variant in getattr(model, "price_variants", None) or ():
+        if "fast" in variant.when.values() and (fast := getattr(variant.prices, "input_mtok", None)):
+            since = getattr(getattr(variant, "constraint", None), "start_date", date.max)
+            then = [one for rule, one in _entries(model) if getattr(rule, "start_date", date.min) <= since]
+            return float(
+                getattr(fast, "base", fast) / getattr(then[-1].input_mtok, "base", then[-1].input_mtok)
+            )
+    return _WITHDRAWN_FAST_MODES.get(model.id) if model else None
+
+
+def _model(name: str) -> Any:
     providers = _providers()
-    if (model := _find(name, providers) if providers else _ask_library(name)) is None:
-        return None
+    return _find(name, providers) if providers else _ask_library(name)
+
+
+def _entries(model: Any) -> list[tuple[Any, Any]]:
     listed = model.prices
     return [(one.constraint, one.prices) for one in listed] if isinstance(listed, list) else [(None, listed)]
 

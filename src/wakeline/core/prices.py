@@ -84,6 +84,7 @@ class PriceList:
         self._own = {name.lower(): TokenPrices.of(rates) for name, rates in (own or {}).items()}
         self._cached = cache
         self._tariffs: dict[str, list[_Tariff]] = {}
+        self._fast_factors: dict[str, float] = {}
 
     def prices(
         self, model: str | None, prompt_tokens: int = 0, when: float | None = None
@@ -100,14 +101,30 @@ class PriceList:
                         return prices
         return None
 
+    def fast_factor(self, model: str) -> float:
+        """What fast mode multiplies each price by. 0 where that is not known."""
+        if model not in self._fast_factors:
+            stored, key = Cache.open("prices", enabled=self._cached), f"{_release()} fast {model}"
+            self._fast_factors[model] = stored.get_or_compute(key, float, lambda: _fast_factor(model))
+        return self._fast_factors[model]
+
     def _look_up(self, model: str) -> list[_Tariff]:
         """The tariff that takes precedence comes first."""
         if own := next((self._own[name] for name in _spellings(model) if name in self._own), None):
             return [_Tariff([(-1, own)])]
-        package = find_spec("genai_prices")
-        release = os.stat(package.origin).st_mtime_ns if package and package.origin else 0
         stored = Cache.open("prices", enabled=self._cached)
-        return stored.get_or_compute(f"{release} {model}", list[_Tariff], lambda: _listed(model))
+        return stored.get_or_compute(f"{_release()} {model}", list[_Tariff], lambda: _listed(model))
+
+
+def _release() -> int:
+    package = find_spec("genai_prices")
+    return os.stat(package.origin).st_mtime_ns if package and package.origin else 0
+
+
+def _fast_factor(model: str) -> float:
+    from wakeline.core.price_data import listed_fast_factor
+
+    return next(filter(None, map(listed_fast_factor, _spellings(model.lower()))), 0.0)
 
 
 def _spellings(model: str) -> list[str]:

@@ -98,8 +98,8 @@ _SHAPES: tuple[tuple[str, str], ...] = (
 )
 _PASSWORD = r"pass(?:word|wd|phrase)|pwd?|pass"
 _NAME = (
-    rf"(?:{_PASSWORD}|secret|token|credentials?|x-auth|"
-    r"(?:api|access|private|secret|auth|account|signing|encryption|master|license)[_-]?key|(?:api|access|license) key)"
+    rf"(?:{_PASSWORD}|secret|token|credentials?|x-auth|(?:api|access|license) key|"
+    r"(?:api|access|private|secret|auth|account|signing|encryption|master|license)[_-]?key)"
 )
 _NAME_CLUES = ("pass", "pw", "secret", "token", "credential", "key", "x-auth")
 _SUFFIX = r"(?P<suffix>(?:[_.-][A-Za-z0-9]{1,20}+|(?-i:[A-Z][a-z]{1,20}+)|\d{1,3}+){0,4}+)"

@@ -5,12 +5,16 @@ Workers only count tokens, since the price list is slow to load. `Pricing` turns
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from itertools import accumulate
+from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
 from wakeline.core.prices import PriceList, TokenPrices
+from wakeline.core.wording import counted
 from wakeline.process.evictions import EvictionWatcher
 from wakeline.process.trajectory import Agent, Call, Trajectory, Turn, Usage
 
@@ -18,6 +22,10 @@ CHARACTERS_PER_TOKEN = 4
 _FAR_TOO_LOW = 2  # the logged content takes this many times the logged output
 _FEWEST_MISSING = 200  # tokens
 _UNBILLED = -1
+_LACKS = {
+    "input": "Only the output is logged for {}. Their input, and so their cost, is unknown.",
+    "fast price": "No price is known for the fast mode of {}. Their cost is a lower bound.",
+}
 
 
 class Bill(Struct, array_like=True, gc=False):
@@ -29,6 +37,8 @@ class Bill(Struct, array_like=True, gc=False):
     cost_usd: float | None = None  # as logged, until it is priced
     wasted_usd: float | None = None
     is_total: bool = False  # of many requests, so its size says nothing of one prompt's
+    fast: bool = False
+    lacks: Literal["input", "fast price"] | None = None  # what its cost needs, and nothing gives
 
 
 class Waste(Struct, array_like=True, gc=False):
@@ -107,7 +117,7 @@ class Bills:
     def _add(self, agent: Agent) -> None:
         first, reply = len(self.all), _UNBILLED
         places = self._places[agent.id] = _Places(first)
-        evictions = EvictionWatcher()
+        evictions, unbilled = EvictionWatcher(), []
         for event in agent.events:
             if type(event) is Call:
                 places.add_call(reply, len(self.all))
@@ -115,12 +125,16 @@ class Bills:
                 places.ends.append(len(self.all))
             if type(event) is Turn:
                 reply = self._bill(event)
+                if reply == _UNBILLED and event.output_tokens:
+                    unbilled.append(event)
         places.ends.append(len(self.all))
         self.conversation[agent.id] = range(first, len(self.all))
         for turn in agent.side_turns:
             self._bill(turn)
         if agent.usage is not None:
             self.all.append(Bill(self._model, self._started, agent.usage, is_total=True))
+        else:
+            self.all += map(self._output_bill, unbilled)
         self.by_agent[agent.id] = range(first, len(self.all))
 
     def _bill(self, turn: Turn) -> int:
@@ -129,8 +143,18 @@ class Bills:
             return _UNBILLED
         when = turn.time or (self.all[-1].time if self.all else self._started)
         # Agents log 0 where they know no price.
-        self.all.append(Bill(turn.model or self._model, when, usage, turn.cost_usd or None))
+        self.all.append(Bill(turn.model or self._model, when, usage, turn.cost_usd or None, fast=turn.fast))
         return len(self.all) - 1
+
+    def _output_bill(self, turn: Turn) -> Bill:
+        usage = Usage(output=turn.output_tokens or 0)
+        return Bill(turn.model or self._model, turn.time or self._started, usage, lacks="input")
+
+
+def lower_bounds(bills: Iterable[Bill]) -> list[str]:
+    """A sentence for each thing that priced bills lack."""
+    lacking = Counter(bill.lacks for bill in bills if bill.lacks)
+    return [_LACKS[what].format(counted(count, "reply", "replies")) for what, count in lacking.items()]
 
 
 def argument_tokens(call: Call) -> int:
@@ -163,7 +187,7 @@ class Pricing:
         listed = []
         for at, bill in enumerate(bills):
             usage = bill.usage
-            if prices := price_list.prices(bill.model, 0 if bill.is_total else usage.context, bill.time):
+            if prices := _prices_of(bill, price_list):
                 cost = (of_input := _input_price(usage, prices)) + usage.output * prices.output
                 listed.append((at, prices, of_input, cost))
                 bill.cost_usd = bill.cost_usd or cost
@@ -225,6 +249,17 @@ class Pricing:
         )
 
 
+def _prices_of(bill: Bill, price_list: PriceList) -> TokenPrices | None:
+    if bill.lacks == "input":
+        return None
+    prices = price_list.prices(bill.model, 0 if bill.is_total else bill.usage.context, bill.time)
+    if prices and bill.fast:
+        if factor := price_list.fast_factor(bill.model or ""):
+            return TokenPrices(*(factor * price for price in astuple(prices)))
+        bill.lacks = None if bill.cost_usd else "fast price"
+    return prices
+
+
 def _input_price(usage: Usage, prices: TokenPrices) -> float:
     brief = usage.cache_write - usage.cache_write_1h
     cached = usage.cache_read * prices.cache_read + brief * prices.cache_write
@@ -244,4 +279,4 @@ def _share_out(total: float, bills: list[Bill]) -> None:
         weights = [float(1 + bill.usage.context + bill.usage.output) for bill in bills]
     whole = sum(weights)
     for bill, weight in zip(bills, weights, strict=True):
-        bill.cost_usd = total * weight / whole
+        bill.cost_usd, bill.lacks = total * weight / whole, None

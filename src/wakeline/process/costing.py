@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from wakeline.core.prices import PriceList
-from wakeline.process.billing import Bill, Pricing, Waste
+from wakeline.process.billing import Bill, Pricing, Waste, lower_bounds
 from wakeline.process.habits.model import Observation
 from wakeline.process.scorecard import Scorecard
 
@@ -38,6 +38,7 @@ def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:
     bills, observations = unpriced.bills, unpriced.observations
     pricing = Pricing(bills, unpriced.logged_total, price_list)
     card.cost_usd = dollars(bill.cost_usd for bill in bills)
+    card.notes = [*card.notes, *lower_bounds(bills)]
     card.unpriced_tokens = sum(
         bill.usage.context + bill.usage.output for bill in bills if bill.cost_usd is None
     )
@@ -52,6 +53,12 @@ def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:
         ):
             observation.usd = cost
     return PricedRun(card, bills, observations, unpriced.instructions)
+
+
+def drop_bills(card: Scorecard, note: str) -> None:
+    """For a run whose replies are billed in another."""
+    assert isinstance(card, UnpricedCard)
+    card.bills, card.logged_total, card.usage, card.notes = [], None, None, [*card.notes, note]
 
 
 def dollars(amounts: Iterable[float | None]) -> float | None:

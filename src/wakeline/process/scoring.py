@@ -8,7 +8,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeline.core.masking import excerpt
 from wakeline.process.analysis.history import History
 from wakeline.process.analysis.requests import requests_of
 from wakeline.process.billing import Bills, output_estimate
@@ -22,8 +21,9 @@ from wakeline.process.projects import project_name
 from wakeline.process.rule import ConductRule, Derived, Detector, Evidence, Rule, Sighting, Unobservable, View
 from wakeline.process.scorecard import Band, Defect, Exemption, Finding, Scorecard, Subagent, Tokens
 from wakeline.process.settings import RuleSettings, ScoreSettings
+from wakeline.process.titles import first_request
 from wakeline.process.totals import with_totals
-from wakeline.process.trajectory import Agent, Call, Gap, Message, Status, Trajectory, Turn
+from wakeline.process.trajectory import Agent, Call, Gap, Status, Trajectory, Turn
 
 _TITLE = 120  # characters
 # A call that several findings blame is charged to the one that best says why. Other rules come last.
@@ -155,7 +155,7 @@ class Assessment:
             agent=run.agent,
             model=run.model,
             task=run.task,
-            title=run.title or _first_request(run.main),
+            title=run.title or first_request(run.main) or "",
             project=project_name(run.cwd),
             started=iso_time(run.started),
             ended=iso_time(_last_time(run)),
@@ -191,7 +191,9 @@ class Assessment:
     def _subagent(self, viewer: Viewer) -> Subagent:
         agent = viewer.agent
         usage = self._usage(self.bills.by_agent[agent.id])
-        return Subagent(id=agent.id, title=_first_request(agent), tool_calls=len(viewer.calls), usage=usage)
+        return Subagent(
+            id=agent.id, title=first_request(agent, _TITLE) or "", tool_calls=len(viewer.calls), usage=usage
+        )
 
     def _usage(self, positions: range) -> Tokens | None:
         tokens = Tokens.of(self.bills.all[at].usage for at in positions)
@@ -219,11 +221,6 @@ def _with_report(trajectory: Trajectory, agent: Agent) -> Agent:
     starts = (call for parent in trajectory.agents for call in parent.calls if call.delegate == agent.id)
     report = next((call.result for call in starts if call.status is Status.OK), "")
     return replace(agent, events=[*agent.events, Turn(text=report)]) if report else agent
-
-
-def _first_request(agent: Agent) -> str:
-    requests = (event.text for event in agent.events if type(event) is Message and event.role == "user")
-    return next((excerpt(text, _TITLE) for text in requests if text.strip()), "")
 
 
 def _last_time(run: Trajectory) -> float | None:

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import compact, counted, first_few
-from wakeline.process.billing import Bill
+from wakeline.process.billing import Bill, lower_bounds
 from wakeline.process.costing import PricedRun, dollars
 from wakeline.process.scorecard import COMMON_DEFECTS, Tokens
 
@@ -64,6 +64,7 @@ class CostRow(Struct, kw_only=True):
     wasted_usd: float | None
     unpriced_tokens: int
     title: str | None = None  # of a run
+    is_lower_bound: bool = False
 
     @property
     def wasted_share(self) -> float | None:
@@ -111,6 +112,7 @@ def cost_row(key: str, runs: int, bills: Sequence[Bill]) -> CostRow:
         cost_usd=dollars(bill.cost_usd for bill in bills),
         wasted_usd=dollars(bill.wasted_usd for bill in bills),
         unpriced_tokens=sum(unpriced(bills).values()),
+        is_lower_bound=any(bill.cost_usd is None or bill.lacks for bill in bills),
     )
 
 
@@ -121,7 +123,7 @@ def total_of(records: Sequence[RunRecord]) -> CostRow:
 def unpriced(bills: Iterable[Bill]) -> dict[str, int]:
     tokens: Counter[str] = Counter()
     for bill in bills:
-        if bill.cost_usd is None:
+        if bill.cost_usd is None and not bill.lacks:
             tokens[bill.model or UNKNOWN] += bill.usage.context + bill.usage.output
     return dict(tokens.most_common())
 
@@ -159,6 +161,7 @@ def cost_notes(runs: Sequence[PricedRun]) -> list[str]:
             f"{compact(sum(missing.values()))} tokens have no price, and are left out of the cost: "
             f"{first_few(missing, 3)}. Add prices under [cost.prices] in wakeline.toml."
         )
+    notes += lower_bounds(bill for run in runs for bill in run.bills)
     if blind := sum(not run.bills for run in runs):
         notes.append(f"The logs of {counted(blind, 'run')} hold no token counts, so their cost is unknown.")
     if low := [run.card for run in runs if run.card.estimated_output and run.card.usage]:

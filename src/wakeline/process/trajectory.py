@@ -86,6 +86,7 @@ class Turn(_Event, tag="turn"):
     searches: list[str] = field(
         default_factory=list
     )  # web searches and page views that the provider ran within this reply
+    fast: bool = False  # served in the provider's fast mode or priority tier, which costs more
 
 
 @final
@@ -175,6 +176,7 @@ class Trajectory(Struct, omit_defaults=True, kw_only=True):
     tools: list[str] | None = None  # the names on offer
     tool_definition_size: int | None = None  # characters
     in_repository: bool | None = None  # whether the work folder was under version control
+    repository: str | None = None  # `owner/name` of its remote, in lower case
     subagent_of: str | None = None  # set where a subagent's log is scored without its parent
     gaps: list[Gap] = field(default_factory=list)  # what the format cannot show
     parts: list[str] = field(default_factory=list)  # other files that the reader followed references to

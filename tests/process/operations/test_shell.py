@@ -272,3 +272,24 @@ def test_a_lone_dash_is_kept(rest):
 )
 def test_the_file_commands_of_windows(line, expected):
     assert [(step.kind, step.path, step.lines) for step in Shell("C:\\shop").run(line)] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("line", "replaced", "written"),
+    [
+        (r"(Get-Content src\a.py) -replace 'r == 3','r > 0' | Set-Content src\a.py", "r == 3", "r > 0"),
+        (
+            "(Get-Content src/a.py -Raw).Replace('a/b', 'c') | Set-Content -Path src/a.py -NoNewline",
+            "a/b",
+            "c",
+        ),
+        ("""pwsh -Command "(Get-Content src/a.py) -replace 'a','b' | Out-File src/a.py" """, "a", "b"),
+        ("(Get-Content src/a.py) -replace $old, $new | Set-Content src/a.py", None, None),
+        ("@'\nit's (new)\n'@ | Out-File -Encoding utf8 -FilePath src/a.py", None, "it's (new)\n"),
+        ("Set-Content -Value 'x = 1' -LiteralPath src/a.py", None, None),
+        ("Add-Content src/a.py 'x = 1'", "", None),
+    ],
+)
+def test_the_writes_of_powershell(line, replaced, written):
+    changes = [(step.kind, step.path, step.replaced, step.written) for step in run(line) if step.mutates]
+    assert changes == [(Kind.WRITE, "/repo/src/a.py", replaced, written)]

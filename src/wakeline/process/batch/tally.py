@@ -4,12 +4,16 @@ from array import array
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
+from msgspec.structs import replace
+
 from wakeline.core.errors import WakelineError
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.process.batch.scorer import Scored
+from wakeline.process.costing import drop_bills
 from wakeline.process.loading import Identity, duplicates, graded_captures
 from wakeline.process.outcomes.entries import Entry
 from wakeline.process.outcomes.table import OutcomeTable
+from wakeline.process.projects import project_names
 from wakeline.process.readers.registry import profiles
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.totals import with_outcome
@@ -25,14 +29,21 @@ class Tally:
         positions, runs = list(suspects), list(suspects.values())
         self._dropped = {positions[at]: Skipped(runs[at].path, why) for at, why in duplicates(runs).items()}
         self._graded = {positions[at]: capture for at, capture in graded_captures(runs).items()}
+        copies = duplicates([replace(run, named=False) for run in runs])
+        self._named_copies = {positions[at]: why for at, why in copies.items()}
+        self._projects = project_names((run.place, run.files) for run in self._identities())
         if not any(scored.identities for scored in results):
             raise WakelineError(_nothing_to_score(self.skipped()))
 
     def runs(self) -> Iterator[Scorecard]:
-        cards = chain.from_iterable(scored.cards() for scored in self._results)
-        for position, card in enumerate(cards):
-            if position not in self._dropped:
-                yield joined(_graded_as(card, self._graded.get(position)), self._outcomes)
+        cards = (pair for one in self._results for pair in zip(one.cards(), one.identities, strict=True))
+        for position, (card, run) in enumerate(cards):
+            if position in self._dropped:
+                continue
+            card.project = self._projects.get(run.place)
+            if reason := self._named_copies.get(position):
+                drop_bills(card, f"its tokens and cost are left out: it is {reason}")
+            yield joined(_graded_as(card, self._graded.get(position)), self._outcomes)
 
     def skipped(self) -> list[Skipped]:
         unread = [skipped for scored in self._results for skipped in scored.skipped]

@@ -8,6 +8,7 @@ from itertools import groupby
 from msgspec import Struct
 
 from wakeline.process.loading.history import marks, settled_marks
+from wakeline.process.projects import Place, files_of, place_of
 from wakeline.process.readers.base.builder import is_random_id
 from wakeline.process.readers.base.clipping import digest
 from wakeline.process.readers.registry import profile_of
@@ -30,6 +31,8 @@ class Identity(Struct, frozen=True, array_like=True, gc=False):
     task: str | None
     outcome: Outcome | None
     parts: tuple[str, ...]
+    place: Place
+    files: bytes
 
 
 def identify(run: Trajectory, *, named: bool = False) -> Identity:
@@ -53,6 +56,8 @@ def identify(run: Trajectory, *, named: bool = False) -> Identity:
         task=run.task,
         outcome=run.outcome,
         parts=tuple(run.parts),
+        place=place_of(run),
+        files=files_of(run),
     )
 
 

@@ -41,9 +41,14 @@ def read_log(
     except Exception as error:
         reason, failed = reason_for(error), not isinstance(error, NoRunError)
         billed.extend(error.billed if isinstance(error, NoRunError) else ())
-    is_log = reader is not None or _LOG_NAME.search(job.path.name) is not None
-    is_lost = is_log and (failed or bool(source.losses) or reason == _LFS_POINTER)
+    is_lost = _is_lost(source, reason, is_known=reader is not None, failed=failed)
     skipped.extend(_account(source, reason, found=found, is_lost=is_lost))
+
+
+def _is_lost(source: Source, reason: str | None, *, is_known: bool, failed: bool) -> bool:
+    """Whether a file that gave no run is a log that may have held one."""
+    is_log = is_known or _LOG_NAME.search(source.path.name) is not None
+    return is_log and (failed or bool(source.losses) or reason == _LFS_POINTER)
 
 
 def reason_for(error: Exception) -> str:
@@ -106,7 +111,7 @@ def _why_unread(source: Source, *, named: bool) -> str | None:
         keys = [excerpt(key, 30) for key in source.fields]
         shown = ", ".join(keys[:_KEYS_SHOWN]) + (", …" if len(keys) > _KEYS_SHOWN else "")
         return f"JSON, but not an agent log of a known format (its keys: {shown})"
-    if OPENING.search(source.head):
+    if not source.head or OPENING.search(source.head):
         next(source.records(object), None)  # for the losses, which say what is wrong with it
     return _by_first_bytes(source.head)
 

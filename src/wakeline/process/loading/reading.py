@@ -1,12 +1,10 @@
 """Carrying out a job: reading a log, and joining to it what belongs with it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from wakeline.core.masking import excerpt
 from wakeline.core.skipped import Skipped
 from wakeline.process.loading import history
 from wakeline.process.loading.identity import counted_in, duplicates, graded_captures, identify
@@ -15,15 +13,8 @@ from wakeline.process.loading.one_log import read_log, reason_for
 from wakeline.process.loading.planning import Input, plan
 from wakeline.process.readers.base.builder import is_real_id
 from wakeline.process.readers.base.delegation import adopt
-from wakeline.process.trajectory import Message, Trajectory, Turn
-
-_TITLE_LENGTH = 120
-_TITLE_SOUGHT_IN = 20_000
-_NOT_A_REQUEST = re.compile(
-    r"\A(?:\s*(?:\[(?:[Ii]mage|media)[^\]\n]*\]|<(\w+[_-][\w-]+)[^>]*>.*?</\1>(?=\s*\S)|</?[\w-]+>"
-    r"|[\w ]{,40} plan:\s+#+(?: Plan:)?))+",
-    re.DOTALL,
-)
+from wakeline.process.titles import first_request
+from wakeline.process.trajectory import Trajectory, Turn
 
 
 class Loaded:
@@ -71,7 +62,7 @@ class _Loader:
         for run in self._joined():
             try:
                 annotate(run)
-                run.title = run.title or _title(run)
+                run.title = run.title or first_request(run.main)
             except Exception as error:
                 self.skipped.append(Skipped(run.path, reason_for(error)))
             else:
@@ -139,13 +130,6 @@ def _add_side_turns(run: Trajectory, turns: list[Turn]) -> None:
             if not turn.id or turn.id not in known
         }
         run.main.side_turns += [replace(turn, text="", reasoning="") for turn in new.values()]
-
-
-def _title(run: Trajectory) -> str | None:
-    """The first request. What is all markup or a picture was put there by an editor or a harness."""
-    said = (event.text for event in run.main.events if type(event) is Message and event.role == "user")
-    requests = (_NOT_A_REQUEST.sub("", text[:_TITLE_SOUGHT_IN]).strip() for text in said)
-    return next((excerpt(text, _TITLE_LENGTH) for text in requests if text), None)
 
 
 def _delegates(run: Trajectory) -> set[str]:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import get_args
 
-from msgspec.structs import astuple
-
 from wakeline.core.masking import excerpt
 from wakeline.process.spending import Cost, CostRow, Period
 from wakeline.report.cost import tables
@@ -55,5 +53,4 @@ def key_axis(rows: Sequence[CostRow], *, over_time: bool = True) -> dict[str, ob
 
 def _figures(row: CostRow) -> list[float | None]:
     """What the cells of `tables.cells` sort by."""
-    tokens = astuple(row.usage) if row.usage else (None,) * 4
-    return [row.runs, *tokens, row.cost_usd, row.wasted_share]
+    return [row.runs, *tables.token_counts(row), row.cost_usd, row.wasted_share]

@@ -27,10 +27,17 @@ def label(row: CostRow) -> str:
     return f"{row.key[:_SHORT_ID]} {row.title}" if row.title else row.key
 
 
+def token_counts(row: CostRow) -> list[int | None]:
+    """No reply is made from no input, so there the log has only the output."""
+    if row.usage and row.usage.total > row.usage.output:
+        return [getattr(row.usage, kind) for kind in _KINDS]
+    return [None, None, None, row.usage.output if row.usage else None]
+
+
 def cells(row: CostRow) -> list[str]:
-    """A cost that leaves out unpriced tokens is marked with a plus."""
-    tokens = [compact(getattr(row.usage, kind)) if row.usage else MISSING for kind in _KINDS]
-    cost = money(row.cost_usd) + "+" * bool(row.unpriced_tokens and row.cost_usd)
+    """A cost that leaves out some tokens or a surcharge is marked with a plus."""
+    tokens = [MISSING if count is None else compact(count) for count in token_counts(row)]
+    cost = money(row.cost_usd) + "+" * bool(row.is_lower_bound and row.cost_usd)
     return [f"{row.runs:,}", *tokens, cost, percent(row.wasted_share)]
 
 
@@ -74,7 +81,7 @@ def csv(result: Cost) -> str:
         [
             row.key,
             row.runs,
-            *(row.usage and getattr(row.usage, kind) for kind in _KINDS),
+            *token_counts(row),
             row.cost_usd,
             row.wasted_usd,
             row.unpriced_tokens,

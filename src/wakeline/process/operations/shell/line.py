@@ -13,7 +13,12 @@ from wakeline.process.operations.shell.looking import Lines, line_ranges, search
 from wakeline.process.operations.shell.plain import plain_commands
 from wakeline.process.operations.shell.programs import program_operations
 from wakeline.process.operations.shell.syntax import CLOSE, OPEN, parsed_commands
-from wakeline.process.operations.shell.windows import as_posix, with_slashes
+from wakeline.process.operations.shell.windows import (
+    as_posix,
+    powershell_script,
+    with_posix_writes,
+    with_slashes,
+)
 from wakeline.process.operations.shell.wrappers import is_assignment, unwrapped
 from wakeline.process.readers.base.clipping import shared
 from wakeline.process.vocabulary import vocabulary
@@ -66,6 +71,7 @@ class _Line:
         self.piped_text: str | None = None
 
     def operations(self, line: str) -> list[Operation]:
+        line = with_posix_writes(line)
         if ":\\" in line or self._is_on_windows():
             line = with_slashes(line)
         commands = plain_commands(line)
@@ -163,7 +169,7 @@ class _Line:
             listing = program_operations(Command(words[:start], folder=self.folder))
             inner = Command([word for word in words[start + 1 :] if word not in (";", "+")])
             return listing + _Line(self.folder, self.depth + 1)._advance(inner)
-        script = _inner_script(command) if words[0] in _SHELLS else None
+        script = _inner_script(command) if words[0] in _SHELLS else powershell_script(words)
         return None if script is None else _Line(self.folder, self.depth + 1).operations(script)
 
     def _joined(self, command: Command, own: list[Operation]) -> list[Operation]:

@@ -23,6 +23,12 @@ def dig(value: Any, *path: str | int) -> Any:
     return value
 
 
+def repository_name(address: object) -> str | None:
+    """`owner/name`, from a remote's address in any spelling."""
+    parts = string(address).lower().replace(":", "/").rstrip("/").removesuffix(".git").split("/")
+    return "/".join(parts[-2:]).rpartition("@")[2] if parts[1:] else None
+
+
 def mapping(value: Any, *path: str | int) -> Record:
     found = dig(value, *path)
     return found if isinstance(found, dict) else {}

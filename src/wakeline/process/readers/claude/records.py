@@ -36,6 +36,7 @@ class Tokens(Struct, gc=False):
     cache_creation_input_tokens: int | None = None
     cache_creation: _CacheWrites | None = None
     output_tokens: int | None = None
+    speed: str | None = None
     context_usage_ratio: float | None = None  # Qoder alone
 
     def usage(self, *, input_includes_cache: bool) -> Usage:

@@ -66,7 +66,7 @@ class Thread:
             # The early lines of a reply hold a placeholder for its output.
             if usage.output >= (turn.output_tokens or 0):
                 bill(turn, usage)
-                turn.cost_usd = line.cost
+                turn.cost_usd, turn.fast = line.cost, turn.fast or body.usage.speed == "fast"
         if isinstance(body.content, str):
             self.builder.extend(turn, body.content)
             return

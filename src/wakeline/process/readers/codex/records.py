@@ -60,6 +60,7 @@ class Item(Header, gc=False):
     message: Any = None
     turn_id: str | None = None
     model: str | None = None
+    thread_settings: Any = None
     info: TokenCount | None = None
     usage: Tokens | None = None
     response_id: str | None = None

@@ -9,7 +9,7 @@ from wakeline.process.readers.base.builder import RunBuilder, is_real_id
 from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.reader import Parser
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.base.values import count, dig, text_of
+from wakeline.process.readers.base.values import count, dig, repository_name, text_of
 from wakeline.process.readers.codex.records import Completed, Item, Line, TokenCount, Tokens
 from wakeline.process.readers.codex.replay import Replay
 from wakeline.process.readers.codex.thread import Thread
@@ -77,7 +77,7 @@ class _Rollout(Parser[Line]):
             if self._prompt is not None:
                 self._release_prompt(line, item)
             self._dispatch(line, item, epoch(line.timestamp))
-        elif line.type == "turn_context":
+        elif line.type == "turn_context" or item.thread_settings:
             self._dispatch(line, item, None)
         elif self._replay.in_burst and line.type == "response_item":
             self._prompt = line if item.role == "user" else None
@@ -95,6 +95,7 @@ class _Rollout(Parser[Line]):
         run.cwd = header.cwd or self._thread.cwd
         run.started = epoch(header.timestamp)
         run.in_repository = True if header.git else None
+        run.repository = repository_name(dig(header.git, "repository_url"))
         run.main.inherits_context = self._replay.found
         run.notes = ["a fork: the history that it copied from its parent is left out"] * self._replay.found
         return self._run.finish()
@@ -148,6 +149,8 @@ class _Rollout(Parser[Line]):
             main.add(Interrupt(time=time))
         elif event.type == "thread_rolled_back":
             self._roll_back(event.num_turns, time)
+        elif event.type == "thread_settings_applied":
+            self._thread.is_fast = dig(event.thread_settings, "service_tier") in ("priority", "fast")
         elif event.type == "exec_command_end":
             self._thread.command_ended(event)
         elif event.type == "mcp_tool_call_end" and _MCP_FAILURE.search(event.result):

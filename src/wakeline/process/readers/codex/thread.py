@@ -97,6 +97,7 @@ class Thread:
         self._open_turn: Turn | None = None
         self._calls: dict[str | None, Call] = {}
         self._early_exit_codes: dict[str | None, int | None] = {}
+        self.is_fast = False
         self._early_failures: set[str | None] = set()
 
     def count(self, tokens: Tokens, time: float | None) -> None:
@@ -104,9 +105,10 @@ class Thread:
         self._open_turn = None
         turn = self.builder.last_turn
         if turn is None or turn.usage is not None:  # a summary, or a reply with nothing in it
-            self.builder.side_turn(tokens.usage(), self.model, time)
+            turn = self.builder.side_turn(tokens.usage(), self.model, time)
         else:
             bill(turn, tokens.usage())
+        turn.fast = self.is_fast
 
     def link(self, event: Item) -> None:
         agent = event.agent_thread_id or event.new_thread_id or event.receiver_thread_id

@@ -15,7 +15,16 @@ from wakeline.process.readers.base.profile import Format
 from wakeline.process.readers.base.reader import Parser
 from wakeline.process.readers.base.results import flagged, settle
 from wakeline.process.readers.base.source import Source
-from wakeline.process.readers.base.values import Record, count, dig, mapping, string, text_of, tokens
+from wakeline.process.readers.base.values import (
+    Record,
+    count,
+    dig,
+    mapping,
+    repository_name,
+    string,
+    text_of,
+    tokens,
+)
 from wakeline.process.trajectory import MAIN, Call, Compaction, Interrupt, Status, Trajectory, Turn, Usage
 
 _FAMILIES = (
@@ -99,6 +108,7 @@ class _Session(Parser[_Event]):
         run, context = self._run.trajectory, mapping(data, "context")
         run.id, run.started = string(data.get("sessionId")), time
         run.cwd, run.in_repository = string(context.get("cwd")) or None, bool(context.get("gitRoot")) or None
+        run.repository = repository_name(context.get("repository"))
 
     def _system(self, agent: AgentBuilder, data: Record, time: float | None) -> None:
         if agent.last_turn is None:  # it is logged again for each prompt, and replaces the one before
