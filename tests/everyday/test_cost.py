@@ -298,7 +298,8 @@ def test_a_named_copy_is_scored_and_costs_nothing_more(tmp_path):
     paths = [session.write(tmp_path / name) for name in "ab"]
     once = wakeline.cost(paths[0]).total
     assert wakeline.cost(paths).total == once
-    assert {run.cost_usd for run in wakeline.score(paths).runs} == {once.cost_usd, None}
+    scores = wakeline.score(paths)
+    assert ({run.cost_usd for run in scores.runs}, scores.notes) == ({once.cost_usd, None}, [])
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from wakeline.process.habits.model import Observation
 from wakeline.process.scorecard import Scorecard
 
 _PLACES = 6  # of a dollar
+_BILLED_ELSEWHERE = "its tokens and cost are left out: it is "
 
 
 class UnpricedCard(Scorecard, kw_only=True):
@@ -30,6 +31,10 @@ class PricedRun(Struct):
     bills: list[Bill]
     observations: list[Observation]
     instructions: str
+
+    @property
+    def lacks_counts(self) -> bool:
+        return not self.bills and not any(note.startswith(_BILLED_ELSEWHERE) for note in self.card.notes)
 
 
 def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:
@@ -55,10 +60,11 @@ def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:
     return PricedRun(card, bills, observations, unpriced.instructions)
 
 
-def drop_bills(card: Scorecard, note: str) -> None:
+def drop_bills(card: Scorecard, reason: str) -> None:
     """For a run whose replies are billed in another."""
     assert isinstance(card, UnpricedCard)
-    card.bills, card.logged_total, card.usage, card.notes = [], None, None, [*card.notes, note]
+    card.bills, card.logged_total, card.usage = [], None, None
+    card.notes = [*card.notes, f"{_BILLED_ELSEWHERE}{reason}"]
 
 
 def dollars(amounts: Iterable[float | None]) -> float | None:

@@ -162,7 +162,7 @@ def cost_notes(runs: Sequence[PricedRun]) -> list[str]:
             f"{first_few(missing, 3)}. Add prices under [cost.prices] in wakeline.toml."
         )
     notes += lower_bounds(bill for run in runs for bill in run.bills)
-    if blind := sum(not run.bills for run in runs):
+    if blind := sum(run.lacks_counts for run in runs):
         notes.append(f"The logs of {counted(blind, 'run')} hold no token counts, so their cost is unknown.")
     if low := [run.card for run in runs if run.card.estimated_output and run.card.usage]:
         logged = sum(card.usage.output for card in low if card.usage)

@@ -42,7 +42,7 @@ class Tally:
                 continue
             card.project = self._projects.get(run.place)
             if reason := self._named_copies.get(position):
-                drop_bills(card, f"its tokens and cost are left out: it is {reason}")
+                drop_bills(card, reason)
             yield joined(_graded_as(card, self._graded.get(position)), self._outcomes)
 
     def skipped(self) -> list[Skipped]:
