@@ -219,3 +219,10 @@ def test_json_is_the_same_with_a_page_beside_it(cli, tmp_path, command):
     cli(*command.split(), "-o", "both.json", "-o", "both.html")
     cli(*command.split(), "-o", "alone.json")
     assert (tmp_path / "both.json").read_text() == (tmp_path / "alone.json").read_text()
+
+
+@pytest.mark.parametrize("command", ["score", "monitor table.csv"])
+def test_an_error_of_several_lines_shows_them_as_lines(cli, tmp_path, scratch_home, command):
+    (tmp_path / "table.csv").write_text("answer,correct\na,1\n")
+    error = cli(*command.split(), code=2).stderr
+    assert (error.count("\n") > 1, "\\n" in error) == (True, False)

@@ -368,3 +368,10 @@ def test_a_typed_password_reaches_no_report(tmp_path, cli):
         shown = cli(*command.split(), log).stdout
         assert "Password input" in shown
         assert "swordfish" not in shown
+
+
+def test_a_subagent_that_a_shell_pattern_names_with_its_parent_counts_once():
+    folder = Path(__file__).parents[2] / "examples/logs/claude-code"
+    named, found = (wakeline.score(paths).runs for paths in (sorted(folder.rglob("*.jsonl")), folder))
+    assert any(run.subagents for run in found)
+    assert {run.id: run.usage for run in named} == {run.id: run.usage for run in found}

@@ -1,5 +1,6 @@
 """What every command on agent logs starts with: finding, scoring and pricing the runs."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import inf
@@ -126,14 +127,15 @@ class Logs(Struct, frozen=True, kw_only=True):
             return plan(discover(self.selection))
         paths = as_list(self.paths)
         planned = iter(select(paths, self.selection)) if self.selection else plan(paths)
-        return planned if self.copies or len(paths) == 1 else _as_if_found(list(planned))
+        names_files = len(paths) > 1 and any(map(os.path.isfile, paths))
+        return _named_together(list(planned), copies=self.copies) if names_files else planned
 
 
-def _as_if_found(planned: list[Planned]) -> Iterator[Planned]:
-    """Named files count as they do in a folder: a copy not at all, and a subagent with its parent."""
+def _named_together(planned: list[Planned], *, copies: bool) -> Iterator[Planned]:
+    """As in a folder, a subagent counts with its parent. Without `copies`, a copy does not count either."""
     joined = {path for job in planned if isinstance(job, Job) for path in job.subagents}
     for job in planned:
         if not isinstance(job, Job):
             yield job
         elif job.path not in joined:
-            yield replace(job, named=False)
+            yield job if copies else replace(job, named=False)

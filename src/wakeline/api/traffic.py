@@ -43,7 +43,7 @@ class Traffic:
             self._check_mapping()
         if not events:
             reasons = first_reasons(self.skipped)
-            hint = f"\n{_MAP_HINT}" if self._unused and not self._fields else ""
+            hint = f"\n  {_MAP_HINT}" if self._unused and not self._fields else ""
             raise WakelineError(f"Found no event in {', '.join(self.sources) or 'the input'}.{reasons}{hint}")
 
     def notes(self) -> list[str]:

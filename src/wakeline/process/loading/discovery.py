@@ -74,9 +74,10 @@ def _in_projects(folders: Iterable[str | os.PathLike[str] | None]) -> Iterator[E
 
 def _nothing_found() -> str:
     places = {
-        f"\n  {own.title}: {os.path.join(home.roots()[0], home.inside)}": None
+        f"\n  {own.title}: {Path(home.roots()[0], home.inside)}": None
         for own in profiles()
         for home in own.homes
         if home.roots()
     }
-    return f"Found no agent logs in the standard places:{''.join(places)}\nGive a log or a folder of logs."
+    advice = "Give a log or a folder of logs."
+    return f"Found no agent logs in the standard places. {advice} Looked in:{''.join(places)}"
