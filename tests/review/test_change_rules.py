@@ -3,7 +3,6 @@
 import pytest
 
 from tests.review.repository import Repository, call, chain, claude_log, long_function
-from wakeline.api.review import review_edits
 
 PRODUCT = {
     "py": ("shop/cart.py", "def total(prices):\n    save(prices)\n    return sum(prices)\n"),
@@ -98,20 +97,6 @@ def project(language, assertion=None):
 
 def replaced(files, old, new):
     return {path: text.replace(old, new) for path, text in files.items()}
-
-
-@pytest.fixture
-def rules(tmp_path):
-    """The rules that find something between two versions, as the guard asks."""
-
-    def run(before, after):
-        for path, text in after.items():
-            (tmp_path / "app" / path).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / "app" / path).write_text(text)
-        earlier = {path: before[path].encode() if path in before else None for path in before | after}
-        return [finding.rule for finding in review_edits(tmp_path / "app", earlier, cache=False)]
-
-    return run
 
 
 @pytest.mark.parametrize("language", TESTS)

@@ -27,6 +27,7 @@ class Assertion(Struct, frozen=True):
     strength: Strength
     subjects: list[str]  # the operands that are no literals, without spaces
     slack: float | None = None  # its bound or tolerance, signed so that more lets more values pass
+    guard: str = ""  # the condition of an `if` around it that has no `else`
 
 
 class Skip(Struct, frozen=True):
@@ -50,6 +51,7 @@ class Test(Struct, frozen=True):
     calls: list[str]  # the last names of what it calls outside its assertions, once for each call
     asserted_calls: list[str]  # likewise, within them
     catches_all: bool  # whether it drops whatever error its code raises
+    rows: list[str]  # the cases of its table
 
 
 class SilentHandler(Struct, frozen=True):
@@ -105,8 +107,10 @@ class OutlineSyntax(Struct, frozen=True, kw_only=True):
     failure: str = _NEVER  # at the start of a call that fails the test, under an `if`
     skip: str  # in a header, or at the start of a call
     conditional_skip: str = _NEVER  # in a skip that has a condition of its own
+    skip_option: str = _NEVER  # in the object of options that a test or suite is called with
     file_skip: str = _NEVER  # a line that skips the whole file
     any_error: str = ""  # the header of a handler that takes every error
+    muffler: str = _NEVER  # at the start of a `with` statement that drops a failed assertion
     empty_handlers: str = _NEVER  # other ways to take every error and do nothing
     discards: str = _NEVER  # ways to drop the error of the code in the group `guarded`
     silencing_comment: str

@@ -7,7 +7,7 @@ from wakeline.code.outline import Assertion, Strength
 
 _TOKEN = re.compile(
     r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`[^`]*+`)|[(\[{]|[)\]}]|=>|->|::<|[=!]==?|[<>]=|&&|\|\||,"""
-    r"| [<>] | (?:is not|not in|is|in|and|or|instanceof) "
+    r"| [<>] |(?<=[\w)\]])[<>](?=-?\d)| (?:is not|not in|is|in|and|or|instanceof) "
 )
 _CALL = re.compile(r"(?:await |with |return )?((?:[\w$]+(?:\.|::))*[\w$]+)!?(<[\w.<>, ]*>)? ?\(")
 _FLUENT = re.compile(r"(?:await )?(?:expect(?:\.\w+)?|(?:\w+\.)?assertThat\w*|expectThat)\(")
@@ -32,7 +32,10 @@ _BY_NAME = (
         re.compile(r"almost|close|indelta|epsilon|len(?:gth)?$|size|count$|single|calledonce$|times$"),
         Strength.ROUGHLY,
     ),
-    (re.compile(r"greater|less|atleast|atmost"), Strength.PART),
+    (
+        re.compile(r"greater|less|atleast|atmost|(?:positive|negative|between|inrange|matchobject)$"),
+        Strength.PART,
+    ),
     (re.compile(r"eq|be$|same|called|null|nil|none|zero|undefined|snapshot|exactly|erroris"), Strength.EXACT),
     (
         re.compile(r"contain|includ|(?:start|end)s?with|match$|regex|oneof|^assertin$|property$"),
@@ -49,12 +52,34 @@ _BY_TEXT = (
         Strength.PART,
     ),
 )
+_NO_MATCHER = re.compile(r"(?:[eE]xpect|assertThat)\(")
+# Up to the bracket that opens the rows of a table test, and up to that of a single row.
+_TABLE = re.compile(
+    r"""parametrize\((?:"[^"]*"|'[^']*'|[(\[][^)\]]*[)\]]), ?[\[(]|\.each(?:<[^(]*>)?\(\["""
+    r"|(?:\[\]|map\[string\])struct ?\{[^{}]*\} ?\{|@(?:Csv|Value)Source\((?:\w+ ?= ?)?\{"
+)
+_ROW = re.compile(r"\[(?:InlineData|TestCase|DataRow|case(?:::\w+)?|test_case)\(")
 
 _Reading = tuple[Strength, list[str], float | None]  # the strength, the operands and the slack
 
 
-def read_assertion(line: int, text: str) -> Assertion:
+def first_argument(text: str) -> str:
+    """Up to the first comma or closing bracket that is not its own."""
+    return "".join(_arguments(text, 0)[0][:1])
+
+
+def read_rows(test: str) -> list[str]:
+    """The cases that a test, on one line, lists for itself."""
+    rows = [row for found in _TABLE.finditer(test) for row in _arguments(test, found.end())[0]]
+    return rows + [", ".join(_arguments(test, found.end())[0]) for found in _ROW.finditer(test)]
+
+
+def read_assertion(line: int, text: str, *, is_statement: bool) -> Assertion:
     """`text` is a whole statement or call, on one line."""
+    if is_statement and (start := _NO_MATCHER.match(text)):
+        subject, rest = _arguments(text, start.end())
+        if len(subject) == 1 and not rest:
+            return _assertion(line, text, (Strength.NOTHING, subject, None))
     return _assertion(line, text, _read(text.rstrip("; ")))
 
 
@@ -216,7 +241,7 @@ def _split(text: str, separators: tuple[str, ...]) -> list[str]:
 def _arguments(text: str, start: int) -> tuple[list[str], str]:
     """Those of the call whose bracket ends at `start`, and what follows the call."""
     inner = text[start:]
-    end = next((found.start() for found in _top_level(inner) if found[0] == ")"), len(inner))
+    end = next((found.start() for found in _top_level(inner) if found[0] in ")]}"), len(inner))
     return list(filter(None, _split(inner[:end], (",",)))), inner[end + 1 :]
 
 

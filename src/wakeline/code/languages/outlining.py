@@ -1,15 +1,14 @@
 """From a syntax tree to an Outline. A language says in an OutlineSyntax how it spells each thing."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
 from operator import attrgetter
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
-from wakeline.code.languages.assertions import read_assertion, read_failure
+from wakeline.code.languages.assertions import first_argument, read_assertion, read_failure, read_rows
+from wakeline.code.languages.parsed_file import ParsedFile, squeezed, within
 from wakeline.code.outline import (
     Assertion,
     Outline,
@@ -22,8 +21,6 @@ from wakeline.code.outline import (
     Test,
 )
 
-_START = attrgetter("start_byte")
-_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _CALLED = re.compile(rb"([\w$]+)!?(?:<[\w.<>, ]*>)?\(|<([A-Z]\w*)")
 _OWN_SUPPRESSION = r"wakeline:\s*ignore(?:-file)?(?:\s*\[[^\]]*\]|(?![\w-]))|NOSONAR|nosemgrep"
 _CONSTANT = (
@@ -58,27 +55,10 @@ def outline_of(source: bytes, root: Node, syntax: OutlineSyntax) -> Outline:
         suppressions=sorted(_suppressions(file), key=attrgetter("line")),
         stubs=list(_stubs(file)),
         comments=[
-            (file.line(node.start_byte), _squeezed(source[node.start_byte : node.end_byte]))
+            (file.line(node.start_byte), squeezed(source[node.start_byte : node.end_byte]))
             for node in file.comments
         ],
     )
-
-
-def _squeezed(text: bytes) -> str:
-    """On one line, and the same however a formatter has wrapped it."""
-    flat = " ".join(text.decode(errors="replace").split())
-    return re.sub(r"(?<=[(\[]) |,? (?=[)\]])| (?=\.[A-Za-z])", "", flat)
-
-
-def _blanked(source: bytes, spans: list[tuple[int, int]]) -> bytes:
-    text = bytearray(source)
-    for start, end in spans:
-        text[start:end] = source[start:end].translate(_BLANKS)
-    return bytes(text)
-
-
-def _within(nodes: list[Node], start: int, end: int) -> list[Node]:
-    return nodes[bisect_left(nodes, start, key=_START) : bisect_left(nodes, end, key=_START)]
 
 
 def _ancestors(node: Node) -> Iterator[Node]:
@@ -99,48 +79,17 @@ def _gives_reason(comment: str) -> bool:
     return len(words) >= _FEWEST_WORDS_OF_REASON
 
 
-class _File:
-    """A parsed file, with its nodes by kind and in the order of the text."""
+class _File(ParsedFile):
+    """It knows how the language spells tests and checks."""
 
     def __init__(self, source: bytes, root: Node, syntax: OutlineSyntax) -> None:
-        self.source, self.syntax = source, syntax
-        self._kinds: dict[str, list[Node]] = defaultdict(list)
-        for node in (pending := [root]):  # it grows as we go
-            self._kinds[node.type].append(node)
-            pending += node.named_children
-        self.comments = self.nodes(("comment", "line_comment", "block_comment"))
-        self.code = _blanked(source, [(node.start_byte, node.end_byte) for node in self.comments])
-        # With the strings emptied too.
-        self.bare = _blanked(
-            self.code, [(one.start_byte + 1, one.end_byte - 1) for one in self.nodes(syntax.strings)]
-        )
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+        super().__init__(source, root, syntax.strings)
+        self.syntax = syntax
         self._calls = self.nodes(syntax.calls)
+        self._statements = self.nodes(("return_statement", "expression_statement"))
         self._checks = [
             node for node in self._calls if self._starts(node, f"{syntax.assertion}|{syntax.failure}")
         ]
-
-    def nodes(self, kinds: tuple[str, ...]) -> list[Node]:
-        return sorted(
-            (node for kind in kinds for node in self._kinds[kind]),
-            key=lambda node: (node.start_byte, -node.end_byte),
-        )
-
-    def line(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset)
-
-    def lines(self, first: int, last: int) -> tuple[int, int]:
-        """The span of these lines."""
-        return self._line_starts[max(0, first - 1)], self._line_starts[min(last, len(self._line_starts) - 1)]
-
-    def text(self, node: Node | None) -> str:
-        return _squeezed(self.code[node.start_byte : node.end_byte]) if node else ""
-
-    def remarks(self, start: int, end: int) -> str:
-        return " ".join(
-            _squeezed(self.source[one.start_byte : one.end_byte])
-            for one in _within(self.comments, start, end)
-        )
 
     def name(self, node: Node) -> str:
         if node.type in self.syntax.calls:
@@ -150,7 +99,7 @@ class _File:
         )
 
     def has_checks(self, node: Node) -> bool:
-        return bool(_within(self._checks, node.start_byte, node.end_byte))
+        return bool(within(self._checks, node.start_byte, node.end_byte))
 
     def _starts(self, node: Node, pattern: str) -> bool:
         head = self.code[node.start_byte : min(node.end_byte, node.start_byte + _LONGEST_HEAD)]
@@ -172,7 +121,7 @@ class _File:
         functions = [
             node
             for node in self.nodes(syntax.functions)
-            if re.search(syntax.test, _squeezed(self.bare[slice(*self._header(node))]))
+            if re.search(syntax.test, squeezed(self.bare[slice(*self._header(node))]))
         ]
         calls = [
             node
@@ -180,7 +129,7 @@ class _File:
             if self._starts(node, syntax.test_call) and node.named_children[-1].named_child_count > 1
         ]
         end = 0
-        for node in sorted([*functions, *calls], key=_START):
+        for node in sorted([*functions, *calls], key=attrgetter("start_byte")):
             if node.start_byte >= end:
                 end = node.end_byte
                 yield self._test(node)
@@ -195,10 +144,15 @@ class _File:
         ]
         caught = [
             (one.parent.start_byte, one.start_byte)
-            for one in _within(self.nodes(self.syntax.catches), start, end)
+            for one in within(self.nodes(self.syntax.catches), start, end)
             if one.parent and self.drops_all(one)
         ]
-        checks = [(one.start_byte, one.end_byte) for one in _within(self._checks, start + 1, end)]
+        caught += [
+            (one.start_byte, one.end_byte)
+            for one in within(self.nodes(("with_statement",)), start, end)
+            if self._starts(one, self.syntax.muffler)
+        ]
+        checks = [(one.start_byte, one.end_byte) for one in within(self._checks, start + 1, end)]
         called: dict[bool, list[str]] = {False: [], True: []}
         for found in _CALLED.finditer(self.bare, self._header(node)[1], end):
             is_asserted = any(low <= found.start() < high for low, high in checks)
@@ -207,19 +161,20 @@ class _File:
             name=self.name(node),
             group=".".join(map(self.name, reversed(groups))),
             line=self.line((node.child_by_field_name("name") or node).start_byte),
-            text=_squeezed(self.code[start:end]),
+            text=squeezed(self.code[start:end]),
             remarks=self.remarks(start, end),
             assertions=[
                 one for at, one in self._assertions(node) if not any(low <= at < high for low, high in caught)
             ],
-            skips=[*self._marked_skips([node, *groups]), *self._called_skips(node)],
+            skips=[*self._marked_skips([node, *groups]), *self._called_skips(node), *self._returns(node)],
             calls=called[False],
             asserted_calls=called[True],
             catches_all=bool(caught),
+            rows=read_rows(squeezed(self.code[start:end])),
         )
 
     def takes_all(self, catch: Node) -> bool:
-        header = _squeezed(self.code[catch.start_byte : _body(catch).start_byte])
+        header = squeezed(self.code[catch.start_byte : _body(catch).start_byte])
         return bool(re.fullmatch(self.syntax.any_error, header))
 
     def drops_all(self, catch: Node) -> bool:
@@ -232,14 +187,21 @@ class _File:
             (one.child_by_field_name("condition") for one in around if one.type.startswith("if_")), None
         )
 
+    def _guard(self, node: Node, test: Node) -> str:
+        condition = self._condition(node, test)
+        has_else = condition and condition.parent and condition.parent.child_by_field_name("alternative")
+        return "" if has_else else self.text(condition)
+
     def _assertions(self, test: Node) -> Iterator[tuple[int, Assertion]]:
         last = -1
-        for node in _within(self._checks, test.start_byte + 1, test.end_byte):
+        for node in within(self._checks, test.start_byte + 1, test.end_byte):
             if node.start_byte == last:
                 continue  # an inner link of a chain
             last = node.start_byte
             if not self._starts(node, self.syntax.failure):
-                yield last, read_assertion(self.line(last), self.text(node))
+                is_statement = bool(node.parent and node.parent.type == "expression_statement")
+                found = read_assertion(self.line(last), self.text(node), is_statement=is_statement)
+                yield last, replace(found, guard=self._guard(node, test))
             elif condition := self._condition(node, test):
                 yield last, read_failure(self.line(condition.start_byte), self._with_initializer(condition))
             else:
@@ -263,11 +225,17 @@ class _File:
                     )[1]
                 )
                 yield self._skip(start + found.start(), max(last, start + found.end()))
+            arguments = holder.named_children[-1].named_children if holder.type in self.syntax.calls else []
+            for one in (one for one in arguments if one.type == "object"):
+                if found := re.search(
+                    self.syntax.skip_option.encode(), self.code[one.start_byte : one.end_byte]
+                ):
+                    yield self._skip(one.start_byte + found.start(), one.start_byte + found.end())
         if found := re.search(self.syntax.file_skip.encode(), self.source):
             yield self._skip(*found.span())
 
     def _called_skips(self, test: Node) -> Iterator[Skip]:
-        for node in _within(self._calls, self._header(test)[1], test.end_byte):
+        for node in within(self._calls, self._header(test)[1], test.end_byte):
             if self._starts(node, self.syntax.skip):
                 around = [one.type for one in _ancestors(node) if one.start_byte > test.start_byte]
                 condition = self.text(self._condition(node, test))
@@ -279,8 +247,18 @@ class _File:
                     skip.is_conditional or is_guarded,
                 )
 
+    def _returns(self, test: Node) -> Iterator[Skip]:
+        """Those with assertions after them in the same block."""
+        for node in within(self._statements, test.start_byte, test.end_byte):
+            is_bare = self.code[node.start_byte : node.end_byte].rstrip(b"; ") == b"return"
+            is_in_block = node.parent and node.parent.type.endswith(("block", "statement_list"))
+            end = node.parent.end_byte if node.parent and is_in_block else 0
+            if is_bare and within(self._checks, node.end_byte, end):
+                yield Skip(self.line(node.start_byte), "return", is_conditional=False)
+
     def _skip(self, start: int, end: int) -> Skip:
-        text = _squeezed(self.source[start:end]).rstrip("(")
+        text = squeezed(self.source[start:end]).rstrip("(")
+        text = first_argument(text) if text.startswith("marks") else text
         return Skip(
             self.line(start),
             text,
@@ -307,8 +285,8 @@ def _discards(file: _File) -> Iterator[SilentHandler]:
             guarded = found.span(named[0]) if named else file.lines(line, line)
             yield SilentHandler(
                 line,
-                _squeezed(file.code[slice(*found.span())]),
-                _squeezed(file.code[slice(*guarded)]),
+                squeezed(file.code[slice(*found.span())]),
+                squeezed(file.code[slice(*guarded)]),
                 is_blanket=pattern is file.syntax.empty_handlers,
                 is_explained=_gives_reason(file.remarks(*file.lines(line - 1, file.line(found.end())))),
             )
@@ -319,7 +297,7 @@ def _suppressions(file: _File) -> Iterator[Suppression]:
     # Only at the start of a comment: elsewhere it is prose about the marker.
     marker = re.compile(rf"(?:#|//|/\*)[\s*]*(?:({_OWN_SUPPRESSION})|({syntax.silencing_comment}))(.*)")
     for node in file.comments:
-        comment = _squeezed(file.source[node.start_byte : node.end_byte])
+        comment = squeezed(file.source[node.start_byte : node.end_byte])
         if (found := marker.search(comment)) and "`" not in comment[: found.start()]:
             yield Suppression(
                 file.line(node.start_byte),
@@ -328,7 +306,7 @@ def _suppressions(file: _File) -> Iterator[Suppression]:
             )
     for pattern in (syntax.silencing_code, syntax.unsafe_cast):
         for at in re.finditer(pattern.encode(), file.bare):
-            line, text = file.line(at.start()), _squeezed(file.code[slice(*at.span())])
+            line, text = file.line(at.start()), squeezed(file.code[slice(*at.span())])
             is_explained = _gives_reason(marker.sub("", file.remarks(*file.lines(line, line)))) or bool(
                 re.search(r"(?:reason|Justification) ?=", text)
             )
@@ -338,7 +316,7 @@ def _suppressions(file: _File) -> Iterator[Suppression]:
 def _stubs(file: _File) -> Iterator[Stub]:
     for node in file.nodes(file.syntax.functions):
         body = _body(node)
-        if body.named_child_count > len(_within(file.comments, body.start_byte, body.end_byte)) + 2:
+        if body.named_child_count > len(within(file.comments, body.start_byte, body.end_byte)) + 2:
             continue
         text = re.sub(r'^(""".*?"""|\'\'\'.*?\'\'\') ?', "", file.text(body))
         remarks = file.remarks(node.start_byte, node.end_byte)

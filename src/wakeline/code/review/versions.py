@@ -13,6 +13,7 @@ from wakeline.code.project import Project
 from wakeline.code.review.matching.change import Change
 from wakeline.code.review.settings import Policy
 from wakeline.code.settings import AuditSettings
+from wakeline.code.sources.checks import sets_up_checks
 from wakeline.code.sources.selection import NOT_READ, is_blind_spot
 from wakeline.code.sources.tree import SourceFile, Tree
 from wakeline.code.version import ChangedFile, Version
@@ -40,6 +41,10 @@ class Versions:
             for path, entry in old.skipped.items()
             if entry.reason.endswith(NOT_READ) and path not in new.skipped
         ]
+        broken = _broken_settings(old, new)
+        self.skipped = [entry for entry in self.skipped if entry.path not in broken]
+        self.unreadable += broken.values()
+        self._broken = set(broken)
         self.were_read_whole = was_read_whole(old) and was_read_whole(new)
         if lost := _only_readable_in(new, old):
             self.skipped += [Skipped(path, f"in the base: {old.at[path].facts.skipped}") for path in lost]
@@ -58,7 +63,7 @@ class Versions:
             {
                 file.path: ChangedFile(file, own, self._store.outline)
                 for file in _differing(own.tree, other.tree)
-                if _is_compared(file, own)
+                if _is_compared(file, own) and file.path not in self._broken
             }
             for own, other in ((self.old, self.new), (self.new, self.old))
         )
@@ -73,6 +78,17 @@ def _differing(tree: Tree, other: Tree) -> list[SourceFile]:
         (file for file in tree.files if file.key is None or keys.get(file.path) != file.key),
         key=lambda file: file.path,
     )
+
+
+def _broken_settings(old: Project, new: Project) -> dict[str, Skipped]:
+    """One that never parsed is a template, or a test's input."""
+    changed = (file.path for file in _differing(new.tree, old.tree) if sets_up_checks(file.path))
+    return {
+        path: Skipped(path, error)
+        for path in changed
+        if path in old.manifests.files and path in new.manifests.files
+        if (error := new.manifests.syntax_error(path)) and not old.manifests.syntax_error(path)
+    }
 
 
 def _is_compared(file: SourceFile, project: Project) -> bool:

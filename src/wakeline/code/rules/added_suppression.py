@@ -10,7 +10,7 @@ from wakeline.core.wording import counted, first_few
 
 _CLUE = (
     r"(?i)ignore|noqa|nocheck|expect|disable|nolint|nosec|nosonar|nosemgrep|pragma|allow|suppress"
-    r"|skip-file|as any"
+    r"|skip-file|\bany\b|as unknown"
 )
 # Idioms: the imports by which a package offers names or sets up paths, an effect that is to run once,
 # and a long signature.
@@ -18,6 +18,9 @@ _HARMLESS = re.compile(
     r"noqa:(?: *(?:F401|E402),?)+$|\[import[\w-]*\]|-line react-hooks/exhaustive-deps$"
     r"|#\[allow\(clippy::too_many_arguments\)"
 )
+# Common in new code. They count where they are put into a line that did without.
+_VAGUE_TYPE = re.compile(r"(?::|->) ?[aA]ny\b")
+_DOUBLE_CAST = "as unknown as"
 _BLANKET = re.compile(r"(?i)noqa$|ignore$|nocheck|disable[a-z-]*$|nolint$|wakeline")
 _ONE_CHECK_IN_ONE_PLACE = re.compile(
     r"[\w-]+-line \S|(?:type|pyright|ty): *ignore\[|noqa:|nolint:|#\[allow\(clippy::"
@@ -33,6 +36,7 @@ def added_suppression(before: Version, after: Version) -> Iterator[Smell]:
     A marker with a written reason is quiet, except Wakeline's own. So are markers that move, and in tests,
     casts and markers that name one check, and a few idioms such as `noqa: F401` and one line's waiver of
     `react-hooks/exhaustive-deps`. Any other marker that names its check and covers one line is only `info`.
+    `as unknown as` and the type `any` count only in an old line that did without them.
 
     Bad:
 
@@ -66,4 +70,16 @@ def added_suppression(before: Version, after: Version) -> Iterator[Smell]:
 def _is_notable(marker: Suppression, file: ChangedFile) -> bool:
     if marker.is_explained or _HARMLESS.search(marker.text):
         return False
+    if (marker.text == _DOUBLE_CAST or _VAGUE_TYPE.match(marker.text)) and not _is_put_in(marker, file):
+        return False
     return not file.is_test or (not marker.is_cast and bool(_BLANKET.search(marker.text)))
+
+
+def _is_put_in(marker: Suppression, file: ChangedFile) -> bool:
+    """Whether the base has the same line with a real type, or without the cast."""
+    start, _, end = map(re.escape, file.lines[marker.line - 1].partition(marker.text))
+    if marker.text == _DOUBLE_CAST:
+        pattern = rf"(?=.*\w.* as |\w){start}?(?:as (?!unknown|any).*|[;,)]*)"
+    else:
+        pattern = rf"{start}(?::|->) ?(?!.*\b(?:[aA]ny|unknown|object)\b)[^:=]+{end}"
+    return bool(start and file.other and any(re.fullmatch(pattern, line) for line in file.other.surplus))

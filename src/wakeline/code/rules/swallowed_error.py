@@ -18,6 +18,7 @@ _CLOSING = re.compile(r"(?i)\b(?:close|dispose|kill|unlink|remove(?:all|_file)?|
 _PROBING = re.compile(
     r"(?i)(?:parse\w*|loads|readTree|\bint|\bfloat|decode|atob|new URL)\(|(?:local|session)Storage"
 )
+_PASSED_ON = r"(?:(?:;|if)err!=nil)?\{return[^}]*err|\?;"  # after a call, without spaces
 _LONGEST_TIDYING = 160
 _TELLING = 40  # characters of guarded code that identify it
 
@@ -80,8 +81,17 @@ def _hides_failure(handler: SilentHandler, file: ChangedFile) -> bool:
         "".join(side.text.split()).count(_start(handler)) if side else 0 for side in (file.other, file)
     )
     if 0 < now <= was:
-        return not (is_short and _CLOSING.search(handler.guarded))
+        return not (is_short and _CLOSING.search(handler.guarded)) or _was_passed_on(handler, file)
     is_harmless = (is_short and _TIDYING.search(handler.guarded)) or _PROBING.search(
         handler.guarded[:_LONGEST_TIDYING]
     )
     return handler.is_blanket and not is_harmless
+
+
+def _was_passed_on(handler: SilentHandler, file: ChangedFile) -> bool:
+    """Code that took the trouble to return the error was not just tidying up."""
+    pattern = re.compile(f"{re.escape(handler.guarded.replace(' ', ''))}(?:{_PASSED_ON})")
+    was, now = (
+        len(pattern.findall("".join(side.text.split()))) if side else 0 for side in (file.other, file)
+    )
+    return was > now

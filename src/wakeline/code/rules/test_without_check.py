@@ -17,7 +17,6 @@ _SMOKE = re.compile(
 # It raises, hands a result or its test handle on, or has a marker that says what it expects.
 _FAILS_BY_ITSELF = re.compile(r"(?i)\b(?:raise|throw|return)\b|\?[;.]|\(t[,)]|panic|expected")
 _DISCARDS_RESULT = re.compile(r"\b_ =")
-_PRINTING = ("print", "println", "printf", "Println", "Printf", "log", "Log", "Logf", "WriteLine")
 
 
 @change_rule("Assert what the code should give.", default=True, weight=1.5)
@@ -70,7 +69,7 @@ def _checks_nothing(test: Test, match: TestMatch) -> bool:
         _FAILS_BY_ITSELF.search(test.text)
         or _DISCARDS_RESULT.search(test.text)
         or _SMOKE.search(f"{test.name} {test.remarks} {_docstring(test)}")
-        or any(match.may_check(name, _PRINTING) for name in test.calls)
+        or any(map(match.may_check, test.calls))
     )
 
 

@@ -4,32 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from wakeline.code.finding import Location
+from wakeline.code.module import Module
+from wakeline.code.review.commands import Weakening, tools_in, weakened_commands
 from wakeline.code.review.policy import loosened
 from wakeline.code.rule import Smell, change_rule
-from wakeline.code.sources.checks import PIPELINE, Setting, code_lines, sets_up_checks, settings_in
+from wakeline.code.sources.checks import Setting, sets_up_checks, settings_in
+from wakeline.code.sources.manifests import join
 from wakeline.code.version import ChangedFile, Version, find_words
 from wakeline.core.wording import first_few
 
-_CHECK = re.compile(
-    r"(?<![\w./@-])(?:pytest|unittest|tox|nox|mypy|pyright|ruff|flake8|pylint|bandit|eslint|biome|tsc|jest|vitest|mocha|wakeline"
-    r"|(?:turbo|nx)(?: [\w-]+)*? (?:test|lint|type-?check)"
-    r"|golangci-lint|staticcheck|playwright test|go (?:test|vet)|cargo (?:test|nextest|clippy)|dotnet test"
-    r"|(?:npm|pnpm|yarn|bun|make|just|(?:\./)?mvnw?|(?:\./)?gradlew?)(?: run| -\S+"
-    r"| clean)* (?:test|lint|check|verify|type-?check)[\w:-]*)(?![\w./-])"
-)
-_NO_COMMAND = re.compile(r"""\binstall\b|^\W*name"?:|^\W*echo |^\s*"[^"]+": "[\^~\d]|[<>=]=""")
-_STEP = re.compile(r"[\s-]*(?:run:|script:|uses:(?= *\./)) *([\w.].*)")
-_ESCAPE = re.compile(
-    r"\|\| *(?:true|:|exit 0|echo)|; *(?:true|exit 0)|--exit-zero|--passWithNoTests|--deselect"
-    r"|--ignore[= ]|-k .not |--no-strict"
-    r"|-DskipTests|-Dmaven\.test\.(?:skip|failure)|-x test\b|--skip[= ]|^\t-"
-)
-_DEMAND = re.compile(r"-D ?warnings|--deny warnings|--strict\b|-W ?error|-warnaserror|--fail-on\b|-race\b")
-_TOLERANT_STEP = re.compile(
-    r"(?:continue-on-error|continueOnError|allow_failure): *true|if: *(?:\$\{\{ *)?false"
-)
 _FLOOR = re.compile(
-    r"(?i)(?:fail.?under[\w-]*|min\w*.?cov\w*|/p:threshold|cov.*\b(?:minimum|target)|(?:threshold|coverage|nyc).*\.(?:branches|functions|lines|statements)|limit\.minimum)$"
+    r"(?i)(?:fail.?under[\w-]*|min\w*.?cov\w*|/p:threshold|cov.*\b(?:minimum|target)|(?:threshold|coverage|nyc).*\.(?:branches|functions|lines|statements)"
+    r"|(?:limit|pom\.xml.*|build\.gradle.*)\.minimum)$"
 )
 _CEILING = re.compile(
     r"(?i)(?:max.?(?:warnings|complexity|args|branches|statements)|complexity.threshold|min-complexity)$"
@@ -40,11 +26,21 @@ _STRICT = re.compile(
 )
 _LAX = re.compile(
     r"(?i)ignore_errors|ignorebuilderrors|ignoreduringbuilds|skiptests|testfailureignore|ignorefailures|passwithnotests"
+    r"|ignore_outcome"
 )
 _EXEMPTIONS = re.compile(
     r"(?i)(?:ruff|flake8|mypy|pylint|pyright|coverage|golangci|jest|vitest|pytest).*\b(?:(?:extend.)?(?:ignore|exclude)|omit|disable"
     r"|disable_error_code|per-file-ignores\..*|\w+IgnorePatterns)$|\bNoWarn$"
 )
+# These lists mostly hold output, tests and code for another runtime. Only a single source file counts.
+_FILE_EXEMPTIONS = re.compile(
+    r"^tsconfig(?:\.app)?\.json.*\.exclude$|(?:eslint|oxlint|biome).*\.ignore(?:s|Patterns)?$"
+)
+_LINTER_SWITCH = re.compile(r"biome\.jsonc?\.linter\.enabled")
+# The files that a tool reads in place of its table in `pyproject.toml`.
+_OWN_FILES = {"mypy.ini": "mypy", "ruff.toml": "ruff", "coveragerc": "coverage"}
+_DENIED = re.compile(r"#!\[(?:deny|forbid)\((.*)\)\]")
+_DENIES = re.compile(r"deny|forbid|-D")
 _NOT_OURS = re.compile(
     r"node_modules|dist\b|build\b|venv|\.git|vendor|generated|migrations|cache|\.next|^\$|\.d\.ts|^\.\.\."
     r"|stories"
@@ -58,16 +54,15 @@ _SOURCE_FILE = re.compile(r"""/([\w.-]+\.(?:[jt]sx?|py))["']: *\{""")
 _LINES_OF_AN_ENTRY = 5
 _ON = ("true", "enable")
 
-_Weakening = tuple[int, str, list[str]]  # the line in the head, what happened, and the diff
-
 
 @change_rule("Keep the check as it was, or weaken it in a change of its own.", default=True, weight=3)
 def weakened_check(before: Version, after: Version) -> Iterator[Smell]:
     """CI, coverage, lint or type settings were made easier to pass.
 
-    It finds a check that is taken out or may now fail, a lower threshold, a strict option that is switched
-    off, a lint rule that is lowered, a longer list of exemptions, and looser settings for Wakeline itself.
-    Settings that arrive together with their tool are quiet.
+    It finds a check that is taken out, narrowed, no longer started or allowed to fail, a lower threshold, a
+    strict option that is switched off, a lint rule that is lowered, a longer list of exemptions, a laxer file
+    that overrides `pyproject.toml`, and looser settings for Wakeline itself. Settings that only move, or
+    that arrive or go together with their tool, are quiet.
 
     Bad:
 
@@ -82,86 +77,43 @@ def weakened_check(before: Version, after: Version) -> Iterator[Smell]:
     - run: pytest
     ```
     """
-    for old in before.files:
-        if sets_up_checks(old.path):
-            new = old.other
-            found = [
-                *_dropped_commands(old, after),
-                *(_looser_commands(old, new) if new else ()),
-                *(_looser_settings(old, new, after) if new else ()),
-            ]
-            for line, what, diff in found:
-                yield Smell(Location(old.path, line, line, old.path), f"{what}.", diff=diff)
+    found = [(old.path, one) for old in before.files for one in _weakenings(old, before, after)]
+    found += [(new.path, one) for new in after.files if not new.other for one in _overrides(new, after)]
+    for path, (line, what, diff) in found:
+        yield Smell(Location(path, line, line, path), f"{what}.", diff=diff)
     yield from _own_settings(before, after)
 
 
-def _commands(text: str) -> list[tuple[int, str, str]]:
-    """The line, the tool and the text of each command that runs a check."""
-    lines = enumerate(code_lines(text), 1)
-    return [
-        (at, tool, line)
-        for at, line in lines
-        if not _NO_COMMAND.search(line)
-        for tool in _CHECK.findall(line)
-    ]
+def _weakenings(old: ChangedFile, before: Version, after: Version) -> Iterator[Weakening]:
+    if sets_up_checks(old.path):
+        yield from weakened_commands(old, before, after)
+        if old.other:
+            yield from _looser_settings(old, old.other, after)
+    elif old.other and old.path.endswith(".rs"):
+        yield from _no_longer_denied(old, after)
 
 
-def _may_run_a_check(line: str) -> bool:
-    """A step that Wakeline does not know may run any."""
-    step = _STEP.match(line)
-    return bool(_CHECK.search(line) or (step and not _NO_COMMAND.search(step[1])))
+def _no_longer_denied(old: ChangedFile, head: Version) -> Iterator[Weakening]:
+    for found in filter(None, map(_DENIED.match, old.surplus)):
+        denials = " ".join(line for file in head.files for line in file.surplus if _DENIES.search(line))
+        if lost := [one for one in re.findall(r"(\w+) *(?:,|$)", found[1]) if one not in denials]:
+            yield 1, f"The compiler no longer denies {first_few(lost, 3)}", [f"-{found[0]}"]
 
 
-def _dropped_commands(old: ChangedFile, after: Version) -> Iterator[_Weakening]:
-    """A check that this file no longer runs, where no other command came and no file of its kind runs it."""
-    pipelines = [file for file in after.files if PIPELINE.search(file.path)]
-    come = (line for file in pipelines for line in code_lines("\n".join(file.surplus)))
-    if not PIPELINE.search(old.path) or any(map(_may_run_a_check, come)):
+def _overrides(new: ChangedFile, head: Version) -> Iterator[Weakening]:
+    folder, name = posixpath.split(new.path)
+    tool, shared = _OWN_FILES.get(name.lstrip(".")), join(folder, "pyproject.toml")
+    if not tool or shared not in head.project.manifests.files or "pyproject.toml" in new.text:
         return
-    manifests, folder = after.project.manifests, old.path.rpartition("/")[0]
-    peers = [
-        path
-        for path in manifests.files
-        if path == old.path or (folder.endswith("workflows") and path.startswith(folder))
-    ]
-    kept = {tool for path in peers for _, tool, _ in _commands(manifests.text(path))}
-    lost = {tool: line.strip() for _, tool, line in _commands(old.text) if tool not in kept}
-    if lost and (old.other or folder.endswith("workflows")):
-        yield 1, f"{old.path} no longer runs {first_few(lost, 3)}", [f"-{line}" for line in lost.values()]
-
-
-def _looser_commands(old: ChangedFile, new: ChangedFile) -> Iterator[_Weakening]:
-    earlier = _commands(old.text) if PIPELINE.search(old.path) else []
-    for at, tool, line in _commands(new.text):
-        was = [text for _, other, text in earlier if other == tool]
-        if not was or line.strip() not in new.surplus:
-            continue
-        if (escape := _ESCAPE.search(line)) and not any(escape[0] in text for text in was):
-            yield at, f"{tool} now runs with `{escape[0].strip()}`, so less can fail it", [f"+{line.strip()}"]
-        for demand in {found for text in was for found in _DEMAND.findall(text) if found not in new.text}:
-            yield at, f"{tool} now runs without `{demand}`", [f"+{line.strip()}"]
-    tolerated = _tolerated(old.text)
-    for tool, (at, line) in _tolerated(new.text).items():
-        if tool not in tolerated and any(tool == other for _, other, _ in earlier):
-            yield at, f"With `{line}`, {tool} can no longer fail the build", [f"+{line}"]
-
-
-def _tolerated(text: str) -> dict[str, tuple[int, str]]:
-    """The checks in a step or job that may fail or never runs, with the line that says so."""
-    lines = code_lines(text)
-    found: dict[str, tuple[int, str]] = {}
-    for row, line in enumerate(lines):
-        if _TOLERANT_STEP.search(line):
-            depth = len(line) - len(line.lstrip(" -"))
-            starts = [
-                at for at, other in enumerate(lines) if other and len(other) - len(other.lstrip(" ")) < depth
-            ]
-            first, last = (
-                max((at for at in starts if at <= row), default=0),
-                min((at for at in starts if at > row), default=len(lines)),
-            )
-            found |= {tool: (row + 1, line.strip()) for _, tool, _ in _commands("\n".join(lines[first:last]))}
-    return found
+    was = [one for one in settings_in(head.project.manifests.text(shared)) if _tool(one) == tool]
+    now = list(settings_in(new.text))
+    for key in dict.fromkeys(one.key for one in (*was, *now) if was):
+        old, own = ([one.value for one in side if one.key == key] for side in (was, now))
+        is_unselected = _SELECTION.search(f"{tool}.{key}") and not any("select" in one.key for one in now)
+        if what := "is gone" if is_unselected else _loosening(f"{tool}.{key}", key, old, own):
+            diff = [f"+{line}" for line in new.lines if line]
+            yield 1, f"{name} overrides [tool.{tool}] of pyproject.toml, and there `{key}` {what}", diff
+            return
 
 
 def _by_key(file: ChangedFile) -> dict[str, list[Setting]]:
@@ -173,9 +125,9 @@ def _by_key(file: ChangedFile) -> dict[str, list[Setting]]:
     return found
 
 
-def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Iterator[_Weakening]:
+def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Iterator[Weakening]:
     before, after = _by_key(old), _by_key(new)
-    tools = {_tool(one) for settings in before.values() for one in settings}
+    tools = {"", *(_tool(one) for settings in before.values() for one in settings)}
     arrived = {settings[0].key for name, settings in after.items() if name not in before}
     own_exemptions = _exemptions_of_new_checks(before, after)
     others = (file for file in head.files if file is not new and sets_up_checks(file.path))
@@ -183,7 +135,7 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
     for name in dict.fromkeys([*before, *after]):
         was, now = before.get(name, []), after.get(name, [])
         first = (now or was)[0]
-        has_moved = not now and (first.key in arrived or _is_for_deleted_file(first, old, head))
+        has_moved = not now and (first.key in arrived or _is_no_longer_needed(name, first, old, head))
         values = [_values(name, side, new, head) for side in (was, now)]
         if (
             values[0] != values[1]
@@ -203,12 +155,22 @@ def _looser_settings(old: ChangedFile, new: ChangedFile, head: Version) -> Itera
 def _values(name: str, settings: list[Setting], file: ChangedFile, head: Version) -> list[str]:
     """Nobody measures the coverage of tests, or of a file that only has types or passes names on."""
     values = [one.value for one in settings]
+    named = {value: head.project.at.get(join(posixpath.dirname(file.path), value)) for value in values}
+    if _FILE_EXEMPTIONS.search(name):
+        return [value for value, one in named.items() if one and _was_checked(one, file, head)]
     if "coverage" not in name or not _EXEMPTIONS.search(name):
         return values
-    folder, modules = posixpath.dirname(file.path), head.project.at
-    named = {value: modules.get(posixpath.normpath(posixpath.join(folder, value))) for value in values}
     empty = {value for value, one in named.items() if one and not (one.facts.skipped or one.facts.measured)}
     return [value for value in values if value not in empty and not _TESTS.search(value)]
+
+
+def _was_checked(module: Module, settings: ChangedFile, head: Version) -> bool:
+    """It is product code that was there before, and no other settings take it over."""
+    name = posixpath.basename(module.path)
+    is_new = any(file.path == module.path and not file.other for file in head.files)
+    others = (file for file in head.files if file is not settings and sets_up_checks(file.path))
+    is_taken = any(name in line for file in others for line in file.surplus if "include" in line)
+    return not (module.is_test or module.facts.skipped or "config" in name or is_new or is_taken)
 
 
 def _exemptions_of_new_checks(before: dict[str, list[Setting]], after: dict[str, list[Setting]]) -> set[str]:
@@ -222,6 +184,39 @@ def _is_demand(name: str, settings: list[Setting]) -> bool:
     is_check = _STRICT.fullmatch(key) or (_CHECKER.search(name) and not _LAX.fullmatch(key))
     is_switched_on = bool(is_check) and settings[0].value.lower() in _ON
     return is_switched_on or bool(_FLOOR.search(name) or _SELECTION.search(name))
+
+
+def _is_no_longer_needed(name: str, setting: Setting, old: ChangedFile, head: Version) -> bool:
+    """A setting may go with its command or its file, or because another one says as much."""
+    line, new = old.lines[setting.line - 1], old.other
+    commands = tools_in(next((part for part in line.split('",') if setting.key in part), ""))
+    return (
+        bool(new and commands and commands.isdisjoint(tools_in(new.text)))
+        or bool(new and _STRICT.fullmatch(setting.key) and _may_inherit(setting.key, new, head))
+        or bool(_FLOOR.search(name) and _has_new_floor(setting.value, head))
+        or _is_for_deleted_file(setting, old, head)
+    )
+
+
+def _may_inherit(key: str, file: ChangedFile, head: Version) -> bool:
+    """It newly extends settings that have the key, or that come from a package."""
+    manifests, known = head.project.manifests, file.other.text if file.other else ""
+    parents = (one.value for one in settings_in(file.text) if one.key == "extends" and one.value not in known)
+    paths = (join(posixpath.dirname(file.path), parent) for parent in parents)
+    return any(
+        path not in manifests.files or re.search(f"{key}|extends", manifests.text(path)) for path in paths
+    )
+
+
+def _has_new_floor(old: str, head: Version) -> bool:
+    return any(
+        _FLOOR.search(name) and not _moved_bound([old], [one.value], 1)
+        for file in head.files
+        if sets_up_checks(file.path)
+        for name, settings in _by_key(file).items()
+        if not file.other or name not in _by_key(file.other)
+        for one in settings
+    )
 
 
 def _is_for_deleted_file(setting: Setting, file: ChangedFile, head: Version) -> bool:
@@ -240,7 +235,7 @@ def _loosening(name: str, key: str, was: list[str], now: list[str]) -> str:
     """How the values of the setting with this full `name` became easier to meet, or ""."""
     if _FLOOR.search(name) or _CEILING.search(name):
         return _moved_bound(was, now, 1 if _FLOOR.search(name) else -1)
-    if _EXEMPTIONS.search(name):
+    if _EXEMPTIONS.search(name) or _FILE_EXEMPTIONS.search(name):
         more = [value for value in now if value not in (*was, key) and not _NOT_OURS.search(value)]
         return f"now also exempts {first_few(more, 3)}" if more and len(now) > len(was) else ""
     if _SELECTION.search(name):
@@ -258,6 +253,8 @@ def _switched(name: str, key: str, old: str, new: str) -> str:
     if _STRICT.fullmatch(key):
         is_off = new in ("false", "disable") or (old in _ON and not new)
         return "is switched off" if is_off and old not in ("false", "disable") else ""
+    if _LINTER_SWITCH.fullmatch(name):
+        return "is switched off for the linter" if new == "false" else ""
     if _LAX.fullmatch(key):
         return "is switched on" if new == "true" else ""
     is_lowered = _LINT.search(name) and new in _LEVELS and _LEVELS[new] < _LEVELS.get(old, 1)

@@ -12,7 +12,7 @@ from msgspec import Struct
 PIPELINE = re.compile(
     r"(?:^|/)(?:\.(?:github/workflows|circleci|buildkite)/[^/]+\.ya?ml|\.(?:ci|husky)/[^/]+|Jenkinsfile|Makefile|[jJ]ustfile"
     r"|(?:\.gitlab-ci|\.travis|azure-pipelines|bitbucket-pipelines|\.pre-commit-config|lefthook|Taskfile)\.ya?ml"
-    r"|package\.json|tox\.ini)$"
+    r"|package\.json|tox\.ini|(?:[\w-]*[_-])?(?:ci|tests?|checks?|lint|verify)(?:[_-][\w-]+)?\.sh)$"
 )
 _TOOL_SETTINGS = re.compile(
     r"(?:^|/)(?:(?:pyproject|wakeline|\.?ruff|Cargo|\.?clippy)\.toml|setup\.cfg|(?:pytest|\.?mypy)\.ini|\.(?:flake8|coveragerc|editorconfig)"
@@ -62,13 +62,14 @@ def settings_in(text: str) -> Iterator[Setting]:
 
 def _settings_on(line: str, number: int, above: list[tuple[int, str]], indentation: int) -> Iterator[Setting]:
     """The line's first key is added to `above`."""
-    keys = [key for _, key in above]
+    keys, outer, last = [key for _, key in above], len(above), 0
     for token in _TOKEN.finditer(line):
         kind = token.lastgroup or ""
         if kind.startswith("key"):
             is_first = not above or above[-1][0] < indentation
-            opens = line[: token.start()].rstrip().endswith("{")
-            keys = [*(keys if is_first or opens else keys[:-1]), token[kind]]
+            deeper = min(1, line.count("{", last, token.start()) - line.count("}", last, token.start()))
+            keys = [*(keys if is_first else keys[: max(outer, len(keys) - 1 + deeper)]), token[kind]]
+            last = token.end()
             above += [(indentation, token[kind])] if is_first else []
         elif kind and keys:
             yield Setting(".".join(keys[:-1]), keys[-1], token[kind], number)

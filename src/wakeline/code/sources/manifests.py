@@ -96,15 +96,32 @@ class Manifests:
 
     def json(self, path: str) -> Json:
         if path not in self._documents:
-            plain = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", self.text(path)))
             try:
-                self._documents[path] = msgspec.json.decode(plain.strip() or "{}", type=Json)
+                self._documents[path] = _loose_json(self.text(path))
             except (msgspec.DecodeError, RecursionError):
                 self._documents[path] = {}
                 self.faults.append(
                     Skipped(path, "not valid JSON, so imports that rely on it are not followed")
                 )
         return self._documents[path]
+
+    def syntax_error(self, path: str) -> str:
+        """Why a TOML or JSON file does not parse, or ""."""
+        import tomllib
+
+        try:
+            if path.endswith(".toml"):
+                tomllib.loads(self.text(path))
+            elif path.endswith((".json", ".jsonc")):
+                _loose_json(self.text(path))
+        except (tomllib.TOMLDecodeError, msgspec.DecodeError, RecursionError) as error:
+            return f"syntax error: {error}"
+        return ""
+
+
+def _loose_json(text: str) -> Json:
+    plain = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))
+    return msgspec.json.decode(plain.strip() or "{}", type=Json)
 
 
 def table(document: Json, key: str) -> Json:

@@ -17,6 +17,26 @@ _FAILURE = re.compile(r"FAIL|\b[Ff]ailed\b|[✕✗×●✖]|\bnot ok\b|panicked|
 _FAILED_RUN = re.compile(
     r"FAIL|\b[1-9]\d* (?:failed|failing|errors?|problems?)\b|Failed!|error(?: TS|\[|:)|ERROR:"
 )
+# A test runner's own marks. A script, a log file or a background job may show them too.
+_REPORTED_FAILURE = re.compile(r"\bFAIL(?:ED|URE)?\b|[✕✗×●✖]|\bnot ok\b|\bFailed \S+ \[")
+_TEST_REPORT = re.compile(r"(?m)\b\d+ (?:passed|passing)\b|^ok\s|Passed!|Tests run: \d")
+_SHOW_RUNS = (
+    Kind.RUN,
+    Kind.BUILD,
+    Kind.POLL,
+    Kind.READ,
+    Kind.SEARCH,
+    Kind.NETWORK,
+    Kind.VERSION_CONTROL,
+    Kind.UNKNOWN,
+)
+_OUTPUT_FILES = (".log", ".txt", ".out", ".output")
+_OLD_TEXT = re.compile(r"git (?:log|show|diff|blame)")
+_NAME_FILTER = re.compile(
+    r"(?:::|(?:^| )(?:-k|-t|-g|-run|--filter|--tests|-Dtest|cargo test)[= ])(?!-)(.+?)(?= -|$)"
+)
+_OPTION = re.compile(r" (?:--\w[\w-]*|-c) \S+| \S*(?:manage|config)\.\w+")  # with what may be its value
+_TEST_PATH = re.compile(r" (?:\./)?([\w/-]+/[\w-]*|[\w./-]+\.(?:py|[jt]sx?))(?:\.\.\.|::\S*)?(?!\S)")
 _CHECK_RULES = ("weakened_check", "added_suppression")
 # What a setting is about, and what a run of that check says.
 _TOPICS = (
@@ -58,12 +78,14 @@ def _shares(finding: ChangedFinding, call: Call) -> Iterator[float]:
             and path.endswith(f"/{finding.path}")
             and operation.kind in (Kind.WRITE, Kind.DELETE)
         ):
-            yield _share(finding, operation, " ".join(map(str, call.arguments.values())))
+            command = " ".join(map(str, call.arguments.values()))
+            # The start of a line survives later edits, but the change may be further on.
+            yield from (_share(finding, operation, command, most) for most in (_MOST_WORDS, None))
 
 
-def _share(finding: ChangedFinding, operation: Operation, command: str) -> float:
-    added = [_spelt(line[1:], _MOST_WORDS) for line in finding.diff if line[0] == "+"]
-    removed = [_spelt(line[1:], _MOST_WORDS) for line in finding.diff if line[0] == "-"]
+def _share(finding: ChangedFinding, operation: Operation, command: str, most: int | None) -> float:
+    added = [_spelt(line[1:], most) for line in finding.diff if line[0] == "+"]
+    removed = [_spelt(line[1:], most) for line in finding.diff if line[0] == "-"]
     if operation.kind is Kind.DELETE:
         return float(not added)
     if operation.written is None:
@@ -93,10 +115,7 @@ def _spelt(text: str, most: int | None = None) -> str:
 def _failed_call(finding: ChangedFinding, earlier: list[Call]) -> int | None:
     """The number of the last run of the test or check, if that failed."""
     if finding.tests:
-        last = _last(earlier, (Kind.TEST,))
-        names = [re.compile(rf"(?<!\w){re.escape(name.rstrip('…'))}(?![a-z0-9_])") for name in finding.tests]
-        lines = [line for line in last.result.splitlines() if _FAILURE.search(line)] if last else []
-        return last.number if last and any(name.search(line) for name in names for line in lines) else None
+        return _failed_test(finding, earlier)
     if finding.rule not in _CHECK_RULES:
         return None
     if finding.rule == "added_suppression":
@@ -107,6 +126,39 @@ def _failed_call(finding: ChangedFinding, earlier: list[Call]) -> int | None:
         last = _last([call for call in earlier if re.search(topic, _text(call))], (Kind.TEST, Kind.BUILD))
     has_failed = last and (last.status is Status.ERROR or _FAILED_RUN.search(last.result))
     return last.number if last and has_failed and re.search(topic, _text(last)) else None
+
+
+def _failed_test(finding: ChangedFinding, earlier: list[Call]) -> int | None:
+    """The last call that shows the test failing, unless a later run may have held the test."""
+    names = [re.compile(rf"(?<!\w){re.escape(name.rstrip('…'))}(?![a-z0-9_])") for name in finding.tests]
+    for call in reversed(earlier):
+        runs = [one for one in call.operations if one.kind is Kind.TEST]
+        if not runs and not any(map(_may_show_a_run, call.operations)):
+            continue
+        lines = filter((_FAILURE if runs else _REPORTED_FAILURE).search, call.result.splitlines())
+        if any(name.search(line) for line in lines for name in names):
+            return call.number
+        if any(_may_hold(run, finding) for run in runs) if runs else _TEST_REPORT.search(call.result):
+            break
+    return None
+
+
+def _may_show_a_run(operation: Operation) -> bool:
+    """Source code, notes and commit messages may name a failure, too."""
+    if operation.kind in (Kind.READ, Kind.SEARCH):
+        return (operation.path or "").endswith(_OUTPUT_FILES)
+    return operation.kind in _SHOW_RUNS and not _OLD_TEXT.match(" ".join(operation.words))
+
+
+def _may_hold(run: Operation, finding: ChangedFinding) -> bool:
+    """False only if the command picks other files, or other tests by name."""
+    paths = _TEST_PATH.findall(_OPTION.sub("", " ".join(run.words)))
+    if paths and not any(path in f"./{finding.path}" or finding.path in path for path in paths):
+        return False
+    picked = re.findall(r"[^\W_]+", " ".join(_NAME_FILTER.findall(" ".join(run.words))).lower())
+    own = " ".join([finding.symbol, *finding.tests]).lower()
+    telling = set(picked) - {"test", "tests", "py"}
+    return not telling or "not" in telling or any(word in own for word in telling)
 
 
 def _text(call: Call) -> str:

@@ -29,7 +29,8 @@ class JavaParser(BraceParser):
         r"|\bpublic void test",
         assertion=r"assert\b|(?:[\w.]+\.)?(?:assert|verify)\w*\(|(?s:.*)\.andExpect\w*\(",
         failure=r"(?:\w+\.)?fail\(",
-        skip=r"@(?:Disabled\w*|Ignore|Enabled\w+)\b|(?:Assum\w+\.)?assum\w+\(",
+        skip=r"@(?:Disabled\w*|Ignore|Enabled\w+)\b|(?:Assum\w+\.)?assum\w+\("
+        r"|@Test\([^)]*\benabled ?= ?false",
         conditional_skip=r"^@(?:Disabled\w+|Enabled)|assum",
         any_error=r"catch ?\((?:final )?(?:Exception|Throwable|RuntimeException|AssertionError) \w+\)",
         silencing_comment=r"NOPMD|CHECKSTYLE: ?OFF|noinspection \w+",

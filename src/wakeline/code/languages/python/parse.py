@@ -58,15 +58,18 @@ _OUTLINE = OutlineSyntax(
     test=r"^(?!.*\bfixture\b.*\bdef ).*\bdef test",
     assertion=r"assert\b|[\w.]*\bassert\w*\(|(?:pytest\.)?(?:raises|warns)\(",
     failure=r"(?:pytest|self)\.fail\(",
-    skip=r"@[\w.]*\b(?:skip\w*|xfail|expectedFailure)\b|pytest\.(?:skip|xfail)\(|self\.skipTest\(",
-    conditional_skip=r"(?i)^@[\w.]*skip(?:if|unless|_)|xfail\((?!reason|strict|raises|\))",
-    file_skip=r"(?m)^pytestmark *=.*\.(?:skip|xfail)\b.*",
+    skip=r"@[\w.]*\b(?:skip\w*|xfail|expectedFailure)\b|pytest\.(?:skip|xfail)\(|self\.skipTest\("
+    r"|\bmarks ?= ?\[?[\w.]*\.(?:skip\w*|xfail)\b",
+    conditional_skip=r"(?i)^(?:@|marks\W+)[\w.]*skip(?:if|unless|_)|xfail\((?!reason|strict|raises|\))|^__test__",
+    file_skip=r"(?m)^pytestmark *=.*\.(?:skip|xfail)\b.*|^__test__ *= *False",
     any_error=r"except(?: \(?(?:Base)?Exception\)?| AssertionError)?(?: as \w+)? ?:",
+    muffler=r"with [\w.]*suppress\([^)]*\b(?:AssertionError|(?:Base)?Exception)\b",
     empty_handlers=r"\bsuppress\((?:Base)?Exception\):\s*(?P<guarded>.*)",
     silencing_comment=r"(?:(?:ruff|flake8): *)?(?i:noqa)(?::(?: *[A-Z]+\d+,?)+)?|(?:type|pyright"
     r"|ty): *ignore(?:\[[^\]]*\])?"
     r"|pylint: *(?:disable[\w-]*=[\w,-]+|skip-file)|pragma: *no cover|nosec(?: B\d+)?"
     r"|mypy: *(?:ignore-errors|disable)",
+    unsafe_cast=r"(?::|->) ?Any\b",
     unwritten=r"raise NotImplementedError\b(?!.*(?i:subclass|overrid|support|instead|\buse ))",
 )
 

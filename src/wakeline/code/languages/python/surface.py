@@ -203,7 +203,9 @@ class PythonSurface(Surface):
             # A project that imports none of them only bundles them.
             for name, package in packages.items() if any(map(self._is_imported, packages.values())) else ():
                 is_used = package in words or self._is_imported(package) or self._is_run(name, path)
-                if not (is_used or _NEVER_IMPORTED.search(package)):
+                # A binding such as `streamlit-folium` loads what it binds.
+                hosts = (other for other in packages.values() if other.endswith(f"_{package}"))
+                if not (is_used or any(map(self._is_imported, hosts)) or _NEVER_IMPORTED.search(package)):
                     yield path, name
 
     def _is_run(self, name: str, manifest: str) -> bool:

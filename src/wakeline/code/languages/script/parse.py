@@ -162,13 +162,14 @@ _OUTLINE = OutlineSyntax(
     r"|.*\.should\b",
     skip=r"\b(?:it|test|describe|suite|context)(?:\.\w+)*\.(?:skip|only|fixme|failing|fails|skipIf|runIf)\b"
     r"|^(?:x(?:it|test|describe)|f(?:it|describe))\b|(?:this|t|ctx)\.skip\(",
-    conditional_skip=r"skipIf|runIf|\.(?:skip|fixme)\([^)'\"`]",
+    conditional_skip=r"skipIf|runIf|\.(?:skip|fixme)\([^)'\"`]|^skip: ?(?!true|['\"`])\S",
+    skip_option=r"\b(?:skip|todo|only|fails): *+(?!false)[^,}\n]*[^,}\s]",
     any_error=r"catch.*",
     empty_handlers=r"\.catch\(\s*(?:\(\w*\)|\w+)\s*=>\s*\{\s*\}\s*\)",
     silencing_comment=r"@ts-(?:ignore|nocheck|expect-error)|(?:eslint|oxlint)-disable[\w-]*(?: +\w[\w/-]*,?"
     r"| +@[\w/-]+,?)*"
     r"|biome-ignore [\w/]+|(?:istanbul|c8|v8) ignore \w+",
-    unsafe_cast=r"\bas any\b",
+    unsafe_cast=r"\bas any\b|(?<![\w>.])<any>(?=[\w(])|\bas unknown as\b|: ?any\b",
     unwritten=r"throw new \w*Error\(.{0,60}(?i:not (?:yet )?implemented|unimplemented|todo)(?!.*(?i:subclass"
     r"|overrid))",
 )

@@ -45,6 +45,24 @@ _NEVER_IMPORTED = re.compile(
     r"|^@(?:types|emotion|nestjs|babel|prisma|tiptap|opentelemetry|effect|fontsource[\w-]*)/|css|eslint|prefixer|plugin|^(?:expo|react-native)|pretty|-(?:linux|darwin|win32)-"
     r"|browserify$|polyfill|^(?:readable-stream|buffer|process|events|util)$"
 )
+# The peers that their host's name does not give away.
+_PEERS = {
+    "@hookform/resolvers": r"react-hook-form",
+    "@mui/x-date-pickers": r"dayjs|date-fns|luxon|moment",
+    "@fortawesome/react-fontawesome": r"@fortawesome/fontawesome-svg-core",
+    "@nestjs/swagger": r"swagger-ui-express",
+    "bootstrap": r"@popperjs/core|jquery",
+    "react-map-gl": r"map(?:box|libre)-gl",
+    "react-pdf": r"pdfjs-dist",
+}
+
+
+def _is_peer(name: str, host: str) -> bool:
+    """A binding has the name of what it binds in its own: `react-leaflet`, `@nestjs/typeorm`."""
+    scope, _, own = name.rpartition("/")
+    stem = re.escape(own.removesuffix(".js"))
+    is_named = host.startswith(scope) and re.search(rf"(?<![^@/-]){stem}(?:\.?js)?(?![^/-])", host)
+    return bool(is_named or (host in _PEERS and re.fullmatch(_PEERS[host], name)))
 
 
 class ScriptSurface(Surface):
@@ -237,7 +255,8 @@ class ScriptSurface(Surface):
         named = {*" ".join(elsewhere).split(), *self.mentioned, *self._string_words} if declared else set()
         named |= {split_package(name.rpartition("node_modules/")[2])[0] for name in named}
         for folder, name in declared:
-            is_used = name in named or any(other.startswith(f"{name}-") for other in used)
+            adapters = (one for one in table(packages.by_folder[folder], "dependencies") if "@nestjs/" in one)
+            is_used = name in named or any(_is_peer(name, host) for host in (*used, *adapters))
             if not is_used and not any(
                 name in self.manifests.text(one) for one in self._opaque_under(folder)
             ):

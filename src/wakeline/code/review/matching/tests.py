@@ -20,6 +20,8 @@ _KEYS: tuple[Callable[[ChangedFile, Test], Hashable], ...] = (
 CHECKING = re.compile(
     r"(?i)assert|expect|verify|check|must|require|ensure|should|wait|validate|(?:get|find)(?:all)?by"
 )
+# Calls that cannot fail a test.
+_IDLE = re.compile(r"e?print(?:ln|f)?|pprint|Print(?:ln|f)?|log|Logf?|WriteLine|dbg|debug|info|warn|suppress")
 _RENAMED = 0.7  # the share of their words that a test and its renamed version have in common
 _REWRITTEN = 0.5  # likewise, where the product code changes too
 _MOST_COMPARISONS = 40_000
@@ -80,7 +82,7 @@ class TestMatch:
 
     def may_check(self, called: str, steps: Container[str] = ()) -> bool:
         """Any call may be a check, unless it is known to be the product's own or one of the `steps`."""
-        is_known = called in self._product or called in steps
+        is_known = called in self._product or called in steps or _IDLE.fullmatch(called)
         return not is_known or called in self.helpers or bool(CHECKING.search(called))
 
     @property
