@@ -225,14 +225,15 @@ class _File(ParsedFile):
                     )[1]
                 )
                 yield self._skip(start + found.start(), max(last, start + found.end()))
-            arguments = holder.named_children[-1].named_children if holder.type in self.syntax.calls else []
-            for one in (one for one in arguments if one.type == "object"):
-                if found := re.search(
-                    self.syntax.skip_option.encode(), self.code[one.start_byte : one.end_byte]
-                ):
-                    yield self._skip(one.start_byte + found.start(), one.start_byte + found.end())
+            yield from self._option_skips(holder)
         if found := re.search(self.syntax.file_skip.encode(), self.source):
             yield self._skip(*found.span())
+
+    def _option_skips(self, holder: Node) -> Iterator[Skip]:
+        option = re.compile(self.syntax.skip_option.encode())
+        for one in holder.named_children[-1].named_children if holder.type in self.syntax.calls else ():
+            if one.type == "object" and (found := option.search(self.code, one.start_byte, one.end_byte)):
+                yield self._skip(*found.span())
 
     def _called_skips(self, test: Node) -> Iterator[Skip]:
         for node in within(self._calls, self._header(test)[1], test.end_byte):

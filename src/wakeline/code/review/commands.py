@@ -49,6 +49,7 @@ def weakened_commands(old: ChangedFile, before: Version, after: Version) -> Iter
         yield from _dropped_commands(old, after)
         if new:
             yield from _looser_commands(old, new)
+            yield from _newly_tolerated(old, new)
             yield from _narrowed(old, new, after)
             yield from _never_started(old, new, after)
             yield from _runs_on_after_errors(old, new)
@@ -124,9 +125,12 @@ def _looser_commands(old: ChangedFile, new: ChangedFile) -> Iterator[Weakening]:
             yield at, f"{tool} now runs with `{escape[0].strip()}`, so less can fail it", [f"+{line.strip()}"]
         for demand in {found for text in was for found in _DEMAND.findall(text) if found not in new.text}:
             yield at, f"{tool} now runs without `{demand}`", [f"+{line.strip()}"]
+
+
+def _newly_tolerated(old: ChangedFile, new: ChangedFile) -> Iterator[Weakening]:
     tolerated = _tolerated(old.text)
     for tool, (at, line) in _tolerated(new.text).items():
-        if tool not in tolerated and any(tool == other for _, other, _ in earlier):
+        if tool not in tolerated and tool in tools_in(old.text):
             yield at, f"With `{line}`, {tool} can no longer fail the build", [f"+{line}"]
 
 
