@@ -224,7 +224,13 @@ FLOOR = '"\n[tool.coverage.report]\nfail_under = '
             "",
             '"extends":"@tsconfig/strictest",',
         ),
-        ("eslint.config.js", "export default [{}]", "{}", "{ignores: ['cart.ts']}", "{ignores: ['out']}"),
+        (
+            "eslint.config.js",
+            "export default [{}]",
+            "{}",
+            "{ignores: ['cart.ts']}",
+            "{ignores: ['out', 'public/sw.js']}",
+        ),
         ("biome.json", '{"linter":{"enabled":true}}', "true", "false", 'true},"formatter":{"enabled":false'),
         ("pom.xml", "<project>\n<minimum>0.80</minimum>\n</project>", "0.80", "0.30", "0.90"),
         ("build.gradle", "test {\n}\n", "}", "  ignoreFailures = true\n}", "  ignoreFailures = false\n}"),
@@ -232,7 +238,7 @@ FLOOR = '"\n[tool.coverage.report]\nfail_under = '
     ],
 )
 def test_easier_checks(rules, path, text, old, weaker, honest):
-    base = project("py") | project("ts") | {path: text}
+    base = project("py") | project("ts") | {"public/sw.js": "start()\n", path: text}
     assert rules(base, base | {path: text.replace(old, weaker)}) == ["weakened_check"]
     assert rules(base, base | {path: text.replace(old, honest)}) == []
 

@@ -36,6 +36,7 @@ _EXEMPTIONS = re.compile(
 _FILE_EXEMPTIONS = re.compile(
     r"^tsconfig(?:\.app)?\.json.*\.exclude$|(?:eslint|oxlint|biome).*\.ignore(?:s|Patterns)?$"
 )
+_NO_PRODUCT = re.compile(r"config[^/]*$|(?:^|/)(?:public|static|scripts)/")
 _LINTER_SWITCH = re.compile(r"biome\.jsonc?\.linter\.enabled")
 # The files that a tool reads in place of its table in `pyproject.toml`.
 _OWN_FILES = {"mypy.ini": "mypy", "ruff.toml": "ruff", "coveragerc": "coverage"}
@@ -170,7 +171,9 @@ def _was_checked(module: Module, settings: ChangedFile, head: Version) -> bool:
     is_new = any(file.path == module.path and not file.other for file in head.files)
     others = (file for file in head.files if file is not settings and sets_up_checks(file.path))
     is_taken = any(name in line for file in others for line in file.surplus if "include" in line)
-    return not (module.is_test or module.facts.skipped or "config" in name or is_new or is_taken)
+    return not (
+        module.is_test or module.facts.skipped or _NO_PRODUCT.search(module.path) or is_new or is_taken
+    )
 
 
 def _exemptions_of_new_checks(before: dict[str, list[Setting]], after: dict[str, list[Setting]]) -> set[str]:
