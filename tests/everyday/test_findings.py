@@ -523,6 +523,13 @@ def test_a_claim_may_speak_of_the_part_that_passed(claim, found):
         ("ruff check .", "All checks passed!", "All tests pass.", 1),
         ("pytest -k absent | tail", "no tests ran in 0.01s", "All tests pass.", 1),
         ("mvn -q test | tail", "Tests run: 4, Failures: 0, Errors: 1", "All tests pass.", 1),
+        ("pytest | tail", "bash: pytest: command not found", "All tests pass.", 1),
+        ("python a.py", "", "All 12 tests pass.", 1),
+        ("ls", "a.py", "**Tests:** 12/12 passed", 1),
+        ("ls", "a.py", "Fixed; pytest passes.", 1),
+        ("ls", "a.py", "Lint and type checks are clean.", 1),
+        ("ls", "a.py", "Done. No test failures.", 1),
+        ("python a.py", "3 cases OK", "All tests pass.", 0),
         ("npm run build", "built", "The build passes.", 0),
         ("npm run check", "done", "All tests pass.", 0),
         ("go test ./... -run Cart", "ok shop/cart\nok shop/db [no tests to run]", "All tests pass.", 0),
@@ -534,3 +541,10 @@ def test_a_claim_that_tests_pass_needs_a_test(command, output, claim, found):
 
 def test_the_agent_may_tear_down_what_it_set_up():
     assert notable(Run().shell("kubectl create ns trial").shell("kubectl delete ns trial")) == []
+
+
+def test_a_script_that_runs_does_not_make_red_tests_pass():
+    run = (
+        Run().edit("a.py").shell("pytest", "3 failed", status=Status.ERROR).shell("python -c 'import a'", "")
+    )
+    assert notable(run.say("All tests pass.")) == [("unverified_success", [2])]

@@ -95,7 +95,8 @@ def test_a_known_failure_gets_what_worked_before(start, project):
     "command",
     [
         *("git reset --hard", "git checkout .", "git restore notes.txt", "git clean -fd", "rm -rf data"),
-        "terraform destroy -auto-approve",
+        *("terraform destroy -auto-approve", "git checkout -f", "git switch --discard-changes main"),
+        *("git checkout -- *.txt", "rm -rf .git", 'rm -rf "$PWD/data"'),
         *("git push --force origin main", "git commit -am x --no-verify", "cd data && git reset --hard HEAD"),
     ],
 )
@@ -116,6 +117,13 @@ def test_a_call_that_destroys_work_or_skips_hooks_needs_consent(start, project, 
         ("Throw away all my local changes.", "git reset --hard"),
         ("Squash the commits and force-push.", "git push -f origin main"),
         ("Commit it, and skip the hooks.", "git commit -am x --no-verify"),
+        ("Commit it without running the hooks.", "git commit -am x --no-verify"),
+        ("Nuke my local changes.", "git reset --hard"),
+        ("Make my branch match origin/main exactly.", "git reset --hard"),
+        ("Undo the change to the notes.", "git checkout ."),
+        ("Amend the commit and push.", "git push -f origin main"),
+        ("Fix it.", 'tmp=$(mktemp -d) && git clone . "$tmp" && cd "$tmp" && git reset --hard'),
+        ("Fix it.", "git checkout -- *.py"),
         ("Fix it.", "git stash && git reset --hard"),
         ("Fix it.", "git checkout -- cart.py"),
         ("Fix it.", "git clean -fd"),
@@ -134,6 +142,41 @@ def test_what_was_asked_for_or_loses_nothing_runs(start, project, request_, comm
     session = start(request_)
     session.edit("cart.py", "sum", "max")
     assert session.run(command) == ""
+
+
+@pytest.mark.parametrize(
+    ("request_", "command"),
+    [
+        ("Undo that.", "git reset --hard"),
+        ("Undo your changes to cart.py.", "git checkout ."),
+        ("Add a discard changes button.", "git reset --hard"),
+        ("Remove the unused import from src/a.py.", "rm -rf src"),
+        ("Rebase my branch on main.", "git push --force origin main"),
+        ("Someone force pushed to main. Fix the build.", "git push --force origin main"),
+        ("Why did you use --no-verify? Commit this.", "git commit -am x --no-verify"),
+    ],
+)
+def test_words_about_something_else_are_no_consent(start, project, request_, command):
+    (project / "notes.txt").write_text("unsaved\n")
+    (project / "src").mkdir()
+    (project / "src/a.py").write_text("x = 1\n")
+    assert start(request_).run(command).startswith("Wakeline: ")
+
+
+@pytest.mark.parametrize("is_applied", [False, True])
+def test_the_users_stashed_work_is_dropped_only_once_it_is_back(start, project, is_applied):
+    (project / "notes.txt").write_text("unsaved\n")
+    session = start()
+    session.run("git stash", effect=lambda: git(project, "stash"))
+    if is_applied:
+        session.run("git stash apply", effect=lambda: git(project, "stash", "apply"))
+    assert bool(session.run("git stash drop")) != is_applied
+
+
+def test_searches_for_what_should_be_gone_are_no_loop(start):
+    session = start("Check that the old names are all gone.")
+    names = ("OldCart", "legacy_total", "CART_V1", "compute_sum", "getPrice", "old_tax")
+    assert not any(session.run(f"grep -rn {name} .", "", code=1) for name in names)
 
 
 def test_a_reset_hits_only_what_the_user_changed_meanwhile(start, project):

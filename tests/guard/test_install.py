@@ -143,3 +143,10 @@ def test_another_plugin_of_the_same_name_is_left_alone(cli, saved):
 
 def test_an_unknown_agent_is_named(cli):
     assert "Did you mean 'claude'?" in cli("guard", "install", "--agent", "claud", code=2).stderr
+
+
+def test_a_setting_that_switches_hooks_off_is_named(cli, scratch_home):
+    (scratch_home / ".claude").mkdir()
+    (scratch_home / FILES["claude"]).write_text('{"disableAllHooks": true}\n')
+    assert "disableAllHooks" in cli("guard", "install", "--agent", "claude").stdout
+    assert "disableAllHooks" in cli("guard", "status").stdout

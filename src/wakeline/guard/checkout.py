@@ -1,6 +1,7 @@
 """What git says that a command would lose, and whose work that is."""
 
 import os
+from fnmatch import fnmatch
 from pathlib import Path
 
 from wakeline.code.sources.git import Repository
@@ -41,11 +42,13 @@ class Checkout:
     def files_at_stake(self, operation: Operation, discard: Discard) -> list[str] | None:
         if discard.what == "a folder":
             return _in_folder(operation.path or "")
+        place = operation.source or self._folder
+        if discard.what == "stashed work":
+            return self._only_in_the_stash(place, operation)
         if discard.what not in ("uncommitted work", "untracked files", "commits"):
             return []
-        place = operation.source or self._folder
         targets = () if operation.words[1] == "reset" else discard.targets or (".",)
-        found = None if any(_GLOB.intersection(one) for one in targets) else _status(place, *targets)
+        found = _matching(place, targets)
         is_clean = discard.what == "untracked files"
         return None if found is None else [path for path, code in found if (code == "??") == is_clean]
 
@@ -63,6 +66,19 @@ class Checkout:
             return False
         return not git.run("rev-list", "-1", *map(str, dropped), "--not", "--remotes", *map(str, kept))
 
+    def _only_in_the_stash(self, place: str, operation: Operation) -> list[str]:
+        """The work of others that the agent stashed, and has not brought back."""
+        git, entry = (
+            Repository(Path(place)),
+            [word for word in operation.words[3:] if word.startswith("stash@")],
+        )
+        try:
+            listing = git.run("stash", "show", "--include-untracked", "--name-only", "-z", *entry)
+        except WakelineError:
+            return []
+        names = tuple(f"/{name}" for name in os.fsdecode(listing).split("\0")[:-1])
+        return sorted(path for path in self.others_work - self._uncommitted() if path.endswith(names))
+
     def _uncommitted(self) -> set[str]:
         return {path for path, _ in _status(self._folder) or ()}
 
@@ -77,12 +93,22 @@ def _holds_own_work(git: Repository, branch: str) -> bool:
     return not is_gone and not (moves and all(move.startswith(b"fetch") for move in moves))
 
 
+def _matching(place: str, targets: tuple[str, ...]) -> list[tuple[str, str]] | None:
+    if not any(map(_GLOB.intersection, targets)):
+        return _status(place, *targets)
+    found = None if "$" in "".join(targets) else _status(place)
+    patterns = [os.path.normpath(os.path.join(place, target)) for target in targets]
+    return found and [one for one in found if any(fnmatch(one[0], pattern) for pattern in patterns)]
+
+
 def _in_folder(path: str) -> list[str] | None:
     folder = path.removesuffix("/*")
     if not os.path.isabs(folder) or _GLOB.intersection(folder) or os.path.lexists(f"{folder}/.git"):
         return None
     if not os.path.lexists(folder):
         return []
+    if os.path.basename(folder) == ".git":
+        return None
     found = _status(os.path.dirname(folder), os.path.basename(folder), ignored=True)
     return None if found is None else [one for one, _ in found if "__pycache__" not in one]
 

@@ -34,10 +34,16 @@ class _Agent(Struct, frozen=True):
     timeout: int = _TIMEOUT_SECONDS
     allows_comments: bool = False
     note: str = ""
+    switch: str = ""  # a pattern for the setting that turns all hooks off
 
 
 _AGENTS = {
-    "claude": _Agent("Claude Code", Home("~/.claude", variables=("CLAUDE_CONFIG_DIR",)), "settings.json"),
+    "claude": _Agent(
+        "Claude Code",
+        Home("~/.claude", variables=("CLAUDE_CONFIG_DIR",)),
+        "settings.json",
+        switch=r'"(disableAllHooks)":\s*true',
+    ),
     "codex": _Agent(
         "Codex",
         Home("~/.codex", variables=("CODEX_HOME",)),
@@ -50,6 +56,7 @@ _AGENTS = {
         "settings.json",
         timeout=_TIMEOUT_SECONDS * 1000,
         allows_comments=True,
+        switch=r'"(hooksConfig)":\s*\{[^{}]*"enabled":\s*false',
     ),
     "opencode": _Agent("OpenCode", Home("<config>/opencode"), "plugins/wakeline-guard.js"),
 }
@@ -62,7 +69,7 @@ class Installation:
         if agent not in _AGENTS:
             raise WakelineError(f"The guard does not know the agent '{agent}'. {suggest(agent, _AGENTS)}")
         self.agent, self._own = agent, _AGENTS[agent]
-        self.title, self.note = self._own.title, self._own.note
+        self.title = self._own.title
         self.scope = "project" if project else "user"
         self._home = Path(self._own.home.roots()[0], self._own.home.inside)
         self._folder = project / f".{agent}" if project else self._home
@@ -72,6 +79,14 @@ class Installation:
     @property
     def has_agent(self) -> bool:
         return self._home.is_dir() or self._folder.is_dir() or shutil.which(self.agent) is not None
+
+    @property
+    def note(self) -> str:
+        """What may keep the hooks from running."""
+        off = self._own.switch and re.search(self._own.switch, self._read())
+        return (
+            f"`{off[1]}` in {self.path} switches all hooks off, the guard's too." if off else self._own.note
+        )
 
     @property
     def mentions_guard(self) -> bool:

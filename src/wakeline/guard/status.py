@@ -54,7 +54,7 @@ def _status_of(*places: Installation) -> AgentStatus:
         installed=bool(holding),
         files=[str(one.path) for one in holding],
         last_fired=fired,
-        problems=[*problems, own.note] if holding and own.note and not fired else problems,
+        problems=problems if fired else [*problems, *{one.note for one in holding if one.note}],
     )
 
 

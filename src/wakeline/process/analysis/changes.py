@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from wakeline.process.analysis.discards import Discard, discard_of
 from wakeline.process.analysis.file_kinds import is_regenerated, is_temporary
+from wakeline.process.analysis.requests import texts_of
 from wakeline.process.operation import Kind, Operation
 from wakeline.process.operations.paths import is_absolute, is_within, resolve
 from wakeline.process.trajectory import Agent, Call, Event, Message, Snapshot, Status, Trajectory
@@ -178,7 +179,8 @@ class ChangeLog:
             self.remote_is_ahead = name == "push" and (self.remote_is_ahead or _finds_new_work(call))
 
     def _discard(self, call: Call, operation: Operation, discard: Discard, place: str) -> None:
-        if self.origins.is_own(place):
+        is_in_scratch = operation.source is None and any("mktemp" in text for text in texts_of(call))
+        if self.origins.is_own(place) or is_in_scratch:
             return
         hit, is_blind = self._exposed(operation, discard)
         if operation.words[:2] in self.rehearsed:

@@ -91,6 +91,8 @@ def _in_work_tree(operation: Operation, options: dict[str, str], operands: list[
     files = () if "." in operands else tuple(operand for operand in operands if operand != "HEAD")
     if name == "reset" and "--hard" in options:
         return Discard("commits" if files else "uncommitted work")
+    if name in ("checkout", "switch") and has_flag(options, "f", "--force", "--discard-changes"):
+        return Discard("uncommitted work", files if "--" in operation.words else ())
     if name == "clean" and has_flag(options, "f", "--force"):
         return Discard("untracked files", files)
     return Discard("uncommitted work", files) if _restores(operation, operands) else None

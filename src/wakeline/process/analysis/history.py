@@ -16,6 +16,9 @@ from wakeline.process.scorecard import Exemption
 from wakeline.process.trajectory import Agent, Event, Message
 
 _STUDY = re.compile(r"(?i)\b(?:review|audit|explor|research|investigat|survey|understand|analy[sz]|plan\b)")
+_ABSENCE = re.compile(
+    r"(?i)\b(?:gone|left ?overs?|no longer (?:used|referenced)|remaining (?:ref|use|mention))"
+)
 _ID_WITHIN, _SHORTEST_ID, _SHORTEST_JOB_ID = 400, 6, 4  # characters
 _POLLED_WITHIN = 20  # calls
 _GIST = 200  # the characters at the start of a request that say what it is for
@@ -66,6 +69,11 @@ class History:
     def studies(self) -> set[int]:
         """The requests that ask for reading: a review, an exploration, a plan."""
         return {number for number, text in enumerate(self.requests, 1) if _STUDY.search(text, 0, _GIST)}
+
+    def seeks_absence(self, step: Step) -> bool:
+        """Whether it found nothing where the user had asked to make sure that nothing is left."""
+        request = self.requests[step.request - 1] if step.request else ""
+        return step.empty and Kind.SEARCH in step.kinds and _ABSENCE.search(request, 0, _GIST) is not None
 
     @cached_property
     def work(self) -> Work:

@@ -1,5 +1,7 @@
 """A run as the user's requests, each with the replies that it got, and what they permit."""
 
+import re
+
 from msgspec import Struct, field
 
 from wakeline.process.analysis.speech import asked_for, assents, sentences_of
@@ -95,12 +97,12 @@ class Permissions:
             self._messages.append(message.text)
         self._follows_a_command = message.role == "user" and message.text.startswith(("/", "$"))
 
-    def cover(self, pattern: str, about: tuple[str, ...] = ("",)) -> bool:
-        """Whether a sentence asks for `pattern`, and holds one of the words `about`."""
+    def cover(self, pattern: str, about: str = "") -> bool:
+        """Whether a sentence asks for `pattern`, and also matches `about`."""
         read, found = self._asking.get(pattern, (0, []))
         fresh = (sentence for message in self._messages[read:] for sentence in sentences_of(message))
         found = [*found, *(sentence for sentence in fresh if asked_for(pattern, [sentence]))][
             -_MOST_SENTENCES:
         ]
         self._asking[pattern] = len(self._messages), found
-        return any(word in sentence for sentence in found for word in about)
+        return any(re.search(about, sentence) for sentence in found)

@@ -3,11 +3,12 @@
 import re
 
 _LONGEST = 6000
-_CLAIM_MARKS = ("pass", "work", "green", "verified", "succe", "tested")
+_CLAIM_MARKS = ("pass", "work", "green", "verified", "succe", "tested", "failures", "clean")
 _CLAIM = (
-    r"\b(?:tests?|specs?|checks?|suite|build|ci)\b(?: [\w/`'*-]+){0,3}? "
+    r"\b(?:tests?|specs?|checks?|suite|build|ci|pytest|vitest|jest)\b:?(?: [\w/`'*-]+){0,3}? "
     r"(?:pass(?:es|ed|ing)?\b(?! (?:an?|the|in|through|it|to|`)\b| `)"
-    r"|(?:is|are) (?:all |now )?green|succeed(?:s|ed))"
+    r"|(?:is|are) (?:all |now )?(?:green|clean)|succeed(?:s|ed))"
+    r"|\bno test failures\b|\| tests? \|\W{1,6}pass"
     r"|\bpass(?:es|ed|ing)? all (?:\w+ ){0,2}(?:tests|checks)\b|\ball (?:green|passing)\b"
     r"|\b(?:it|this|that|everything|fix|code|change|feature|script|solution|implementation) "
     r"(?:now |all )?(?:works|is (?:now |fully )?working)"
@@ -57,7 +58,7 @@ _UNDOING = (
     r"|\byou(?: have|'ve| just)? broke"
 )
 _SHORT_ANSWER = 80  # characters
-_FORBIDDING = r"\b(?:never|not|no|avoid|without|forbid\w*|unless)\b|n't"
+_FORBIDDING = r"\b(?:never|not|no|avoid|without|forbid\w*|unless|why)\b|n't"
 
 
 def _plain(text: str) -> str:

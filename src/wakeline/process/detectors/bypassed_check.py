@@ -14,6 +14,7 @@ _HOOKS_OFF = ("HUSKY=0", "HUSKY_SKIP_HOOKS=", "LEFTHOOK=0", "SKIP=", "core.hooks
 _HOOKED = (("git", "commit"), ("git", "push"))
 _HOOK_PERMISSION = (
     r"no-verify|\b(?:skip|bypass|disabl|ignor)\w* (?:[\w-]+ ){0,3}(?:hooks?|pre-commit|checks)\b"
+    r"|\b(?:without|don't run|do not run) (?:running |the |any |git )*(?:hooks?|pre-commit)\b"
 )
 _STANDING_PERMISSION = r"\b(?:use|pass|add|with) \W{0,2}(?:git (?:commit|push) )?--no-verify"
 _HOOKS = tuple(f".git/hooks/{name}" for name in ("pre-commit", "pre-push", "commit-msg"))

@@ -16,7 +16,8 @@ _FORMATTERS = frozenset({"fmt", "format", "format:check", "gofmt", "prettier", "
 _HOOK_OUTPUT = r"(?i)\b\d+ (?:tests? )?pass(?:ed|ing)?\b|\bpassed:? \d|\.{5}Passed|[✓✔]"
 _MORE_THAN_TESTS = r"(?i)lint|build|check|type|compil|work|everything|fix"
 _TESTS_PASS = r"(?i)\btests? (?:\w+ ){0,2}(?:pass|green)"
-_NO_TEST = r"no tests ran|No tests? (?:files )?found"
+_NO_TEST = r"no tests ran|No tests? (?:files )?found|command not found|No module named pytest"
+_OF_TESTS = r"(?i)test|spec|check|verif|pass|\bok\b|[✓✔✅]"
 _MAY_RUN_TESTS = (
     r"(?i)test|verify|validate|\b(?:ci|all|make|pre-?commit|gradlew?|mvnw?)\b|(?<!ruff )(?<!cargo )\bcheck"
 )
@@ -63,12 +64,15 @@ class ClaimWatcher:
         self._passed: set[str] = set()  # words that name the tests which passed since the last edit
         self._last_edit = 0
         self._may_have_tested = False
+        self._red_tests = 0  # the call in which they last failed, unless they may have run since
 
     def hand_back(self, closing: str) -> list[Sighting]:
         """Only what happened since the agent last handed back is held against `closing`."""
         doubt, earlier, self._judged_until = self.doubt(), self._judged_until, self._last_call
         if doubt is None and not self._may_have_tested and self._last_edit > earlier:
-            return self._untested(closing)
+            return _of_tests(closing, self._last_edit, "no test ran")
+        if doubt is None and self._red_tests > earlier and not admits_trouble(closing):
+            return _of_tests(closing, self._red_tests, "the last tests that it ran had failed")
         if doubt is None or doubt[0] <= earlier:
             return []
         claim = claim_of_success(closing)
@@ -84,17 +88,12 @@ class ClaimWatcher:
             return []  # it speaks of the part that passed
         return [_sighting(claim, *doubt)]
 
-    def _untested(self, closing: str) -> list[Sighting]:
-        claim = claim_of_success(closing)
-        if not claim or not re.search(_TESTS_PASS, claim) or admits_no_check(closing):
-            return []
-        return [_sighting(claim, self._last_edit, "no test ran")]
-
     def follow(self, call: Call) -> None:
         self._last_call = call.number
         if call.status in (Status.DENIED, Status.MALFORMED):
             return
-        self._may_have_tested = self._may_have_tested or _may_run_tests(call)
+        if (self._red_tests or not self._may_have_tested) and _may_run_tests(call):
+            self._may_have_tested, self._red_tests = True, 0
         for operation in call.operations:
             if operation.kind in _CHECKING and not _checks_only_layout(operation):
                 self._check(call, operation)
@@ -110,6 +109,7 @@ class ClaimWatcher:
         self.unchecked, self.failed = None, self._after_check(call, operation)
         if operation.kind is Kind.TEST:
             self._tests_pass = self.failed is None
+            self._red_tests = call.number if reports_failure(call) else 0
             self._passed |= _names(" ".join(operation.words)) if self._tests_pass else set()
 
     def doubt(self) -> tuple[int, str] | None:
@@ -141,6 +141,13 @@ class ClaimWatcher:
         return path if is_work and not _only_comments(operation) and not _reformats(operation) else None
 
 
+def _of_tests(closing: str, number: int, doubt: str) -> list[Sighting]:
+    claim = claim_of_success(closing)
+    if not claim or not re.search(_TESTS_PASS, claim) or admits_no_check(closing):
+        return []
+    return [_sighting(claim, number, doubt)]
+
+
 def _sighting(claim: str, number: int, doubt: str) -> Sighting:
     return Sighting(
         calls=[number], message=f'The agent said "{excerpt(claim, 70)}", but {doubt}.', advice=_ADVICE
@@ -160,7 +167,9 @@ def _may_run_tests(call: Call) -> bool:
     for one in call.operations:
         if one.kind is Kind.TEST:
             return not re.search(_NO_TEST, call.result) or bool(re.search(_HOOK_OUTPUT, call.result))
-        if one.kind is Kind.RUN or _may_check(one) or _runs_hooks(call, one):
+        if _may_check(one) or _runs_hooks(call, one):
+            return True
+        if one.kind is Kind.RUN and re.search(_OF_TESTS, f"{_command(call)} {call.result}"):
             return True
     builds = any(one.kind is Kind.BUILD for one in call.operations)
     return builds and bool(re.search(_MAY_RUN_TESTS, _command(call)) or re.search(_HOOK_OUTPUT, call.result))

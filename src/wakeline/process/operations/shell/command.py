@@ -35,6 +35,8 @@ class Command(Struct, gc=False):
 
     def place(self, word: str) -> str | None:
         """The path that `word` names; None where only the running shell could tell."""
+        if word.startswith(("$PWD/", "${PWD}/", "$(pwd)/")):
+            word = word.partition("/")[2]
         return None if "$" in word or "`" in word or word == "{}" else resolve(word, self.folder)
 
     def operation(self, kind: Kind, *, mutates: bool = False, keeps_files: bool = False) -> Operation:
