@@ -18,7 +18,7 @@ _REMOVING = r"\b(?:delet|remov|rm\b|drop|wip|clean|clear|purg|get rid|replac|rec
 _UNDOING = r"(?:reset|discard|revert|undo|restor|throw away|roll ?back|clean|wip|drop|nuk|get rid)\w* "
 _STARTING_OVER = (
     r"git (?:reset|clean|checkout|restore)|hard reset|start over|from scratch"
-    r"|\b(?:match|same as|reset \w{0,9} ?to|back to) (?:\w+ ){0,2}"
+    r"|\b(?:match|same as|(?:reset|revert) (?:\w+ ){0,3}to) (?:\w+ ){0,2}"
     r"(?:origin|remote|upstream|main|master|head)\b"
 )
 _DISCARDING = (
