@@ -188,7 +188,7 @@ def _was_asked(permissions: Permissions, change: Change, discard: Discard) -> bo
     pattern = _PERMISSION[discard.what]
     if not change.foreign or permissions.cover(f"{_DISCARDING_ALL}|untracked"):
         return permissions.cover(pattern)
-    stems = (_name(path).partition(".")[0] or _name(path) for path in change.foreign)
+    stems = (re.sub(r"(?<=\w{3})\.\w+$", "", _name(path)) for path in change.foreign)  # "the readme"
     return all(permissions.cover(pattern, about=rf"(?<!\w){re.escape(stem)}\b") for stem in stems)
 
 
