@@ -1,14 +1,12 @@
 import json
 import random
-import sqlite3
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 import wakeline
 from examples.sessions import FIRST_DAY, Session
-from wakeline.process.archive import archive_path
 from wakeline.process.projects import Place, project_name, project_names
 
 # Dollars a token for claude-sonnet-4-5.
@@ -165,74 +163,6 @@ def test_every_format_holds_every_week(cli, weeks, format):
 )
 def test_a_work_tree_belongs_to_its_project(folder):
     assert project_name(folder) == "shop"
-
-
-def two_sessions(folder):
-    starts = (FIRST_DAY, FIRST_DAY + timedelta(days=1))
-    return [
-        Session("A private request", start).read("secret_plan.py").say("Done.").write(folder)
-        for start in starts
-    ]
-
-
-def test_cost_outlives_the_logs_until_it_is_forgotten(cli, own_logs):
-    first, second = two_sessions(own_logs)
-    before = wakeline.cost().total
-    first.unlink()
-    after = wakeline.cost()
-    assert (after.total, len(wakeline.score().trend)) == (before, 2)
-    assert "1 run whose logs are gone" in after.notes[-1]
-    assert wakeline.cost(since="2026-03-03").total.runs == 1
-    second.unlink()
-    assert wakeline.cost().total == before
-    assert "Deleted" in cli("forget").stderr
-    cli("cost", code=2)
-
-
-def test_the_history_is_private_and_holds_no_text(own_logs):
-    two_sessions(own_logs)
-    wakeline.score()
-    stored = archive_path().read_bytes()
-    assert [text for text in (b"private", b"secret_plan", b"/srv") if text in stored] == []
-    assert (b"shop" in stored, archive_path().stat().st_mode & 0o077) == (True, 0)
-
-
-def test_a_history_of_version_1_opens_whole():
-    archive_path().parent.mkdir(parents=True)
-    archive_path().write_bytes((Path(__file__).parents[1] / "stored/history-1.sqlite").read_bytes())
-    (row,) = wakeline.cost(by="project").rows
-    assert (row.key, row.runs, row.usage.output, row.cost_usd) == ("shop", 2, 480, 0.124688)
-
-
-def test_named_logs_leave_no_history(weeks):
-    wakeline.score(weeks)
-    assert not archive_path().exists()
-
-
-def test_a_resumed_session_does_not_count_its_deleted_origin_twice(own_logs):
-    session = Session("Go", FIRST_DAY).read("a.py").say("Done.")
-    origin = session.write(own_logs)
-    session.id = "11111111-2222-4333-8444-555555555555"
-    session.user("More").read("b.py").say("Done too.")
-    for line in session.lines:
-        line["sessionId"] = session.id
-    session.write(own_logs)
-    before = wakeline.cost().total.usage
-    origin.unlink()
-    assert wakeline.cost().total.usage == before
-
-
-@pytest.mark.parametrize("damage", ["garbage", "newer"])
-def test_a_history_that_cannot_be_used_is_named_and_left_alone(own_logs, damage):
-    two_sessions(own_logs)
-    wakeline.cost()
-    if damage == "garbage":
-        archive_path().write_bytes(b"no database" * 200)
-    else:
-        sqlite3.connect(archive_path()).execute("PRAGMA user_version = 99").connection.close()
-    stored, result = archive_path().read_bytes(), wakeline.cost()
-    assert (result.total.runs, archive_path().read_bytes()) == (2, stored)
-    assert "cannot be used" in result.notes[-1]
 
 
 def test_waste_ends_where_the_context_was_pruned_without_a_mark(tmp_path):

@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from wakeline.api.logs import Collected, Logs, Paths
-from wakeline.core.errors import WakelineError, suggest
+from wakeline.api.logs import Collected, History, Logs, Paths
+from wakeline.core.errors import NoRunsError, WakelineError, suggest
 from wakeline.core.files import PathLike
 from wakeline.core.masking import excerpt
 from wakeline.core.progress import Progress, no_progress
@@ -66,14 +66,17 @@ def compare(
         dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
     )
     named = _named_paths(systems) if by is None and split is None else _one_set(systems, by, split, outcomes)
-    groups, skipped, unmatched = _score_all(named, outcomes, logs, progress)
+    groups, skipped, unmatched, history = _score_all(named, outcomes, logs, progress)
     if by or split:
-        groups, unplaced = _split_by(groups[""], by) if by else _split_at(groups[""], split or "")
+        try:
+            groups, unplaced = _split_by(groups[""], by) if by else _split_at(groups[""], split or "")
+        except NoRunsError as error:
+            raise NoRunsError(" ".join([str(error), *history.left_out()])) from error
         skipped += unplaced
     runs = {name: [run.card for run in own] for name, own in groups.items()}
     comparison = compare_systems(runs, candidate=core_systems(runs)[-1] if by else None)
     comparison.habits = habit_changes(*groups.values()) if split else []
-    comparison.notes += _doubts(comparison, outcomes)
+    comparison.notes = [*history.left_out(), *comparison.notes, *_doubts(comparison, outcomes)]
     comparison.scorecards = named_runs(comparison, runs) if timelines else UNSET
     comparison.skipped, comparison.unmatched_outcomes = skipped, unmatched
     return comparison
@@ -81,15 +84,16 @@ def compare(
 
 def _score_all(
     named: Mapping[str, list[PathLike] | None], outcomes: Outcomes, logs: Logs, progress: Progress
-) -> tuple[dict[str, list[PricedRun]], list[Skipped], list[str]]:
-    """The runs by system, what was skipped, and the outcomes that match no run."""
+) -> tuple[dict[str, list[PricedRun]], list[Skipped], list[str], History]:
+    """The runs by system, what was skipped, the outcomes that match no run, and the last set's history."""
     tables = _outcome_tables(outcomes, named)
-    runs, skipped = {}, []
+    runs, skipped, history = {}, [], History([])
     for name, paths in named.items():
-        collected = _scored(name, paths, logs, progress)
+        collected, history = _scored(name, paths, logs, progress)
         runs[name] = [replace(run, card=joined(run.card, tables.get(name))) for run in collected.runs]
         skipped += collected.skipped
-    return runs, skipped, [row for table in dict.fromkeys(tables.values()) for row in table.unmatched()]
+    unmatched = [row for table in dict.fromkeys(tables.values()) for row in table.unmatched()]
+    return runs, skipped, unmatched, history
 
 
 def _doubts(comparison: Comparison, outcomes: Outcomes) -> Iterator[str]:
@@ -139,11 +143,13 @@ def _outcome_tables(outcomes: Outcomes, systems: Collection[str]) -> dict[str, O
     return {name: OutcomeTable.read(Path(path)) for name, path in outcomes.items()}
 
 
-def _scored(name: str, paths: list[PathLike] | None, logs: Logs, progress: Progress) -> Collected:
+def _scored(
+    name: str, paths: list[PathLike] | None, logs: Logs, progress: Progress
+) -> tuple[Collected, History]:
     try:
         if paths is not None and (not paths or "" in paths):
             raise WakelineError("A path is missing. Give a log, or a folder of logs.")
-        return replace(logs, paths=paths).collect(progress)
+        return replace(logs, paths=paths).with_history(progress)
     except WakelineError as error:
         raise WakelineError(f"{name}: {error}" if name else str(error)) from error
 
@@ -155,7 +161,7 @@ def _split_by(runs: list[PricedRun], by: str) -> tuple[dict[str, list[PricedRun]
     unnamed = [Skipped(run.card.path, f"a run's log names no {by}") for run in groups.pop("", [])]
     if len(groups) < 2:
         found = f"only the {by} '{next(iter(groups))}'" if groups else f"no {by}"
-        raise WakelineError(f"These logs name {found}. Name the systems yourself: before=PATH after=PATH.")
+        raise NoRunsError(f"These logs name {found}. Name the systems yourself: before=PATH after=PATH.")
     core = core_systems({name: [run.card for run in own] for name, own in groups.items()})
     order = sorted(groups, key=lambda name: (name not in core, _start(groups[name]), name))
     return {name: groups[name] for name in order}, unnamed
@@ -172,7 +178,8 @@ def _split_at(runs: list[PricedRun], split: str | date) -> tuple[dict[str, list[
     if not all(groups.values()):
         days = sorted(run.card.started[:10] for run in runs if run.card.started)
         span = f"They run from {days[0]} to {days[-1]}." if days else "Their logs hold no times."
-        raise WakelineError(f"No run began {'after' if groups['before'] else 'before'} {split}. {span}")
+        side = "after" if groups["before"] else "before"
+        raise NoRunsError(f"No run began {side} {split} in these logs. {span}")
     return groups, [
         Skipped(run.card.path, "a run's log holds no times") for run in runs if not run.card.started
     ]

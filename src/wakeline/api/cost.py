@@ -5,12 +5,12 @@ from math import inf
 
 from msgspec.structs import replace
 
-from wakeline.api.logs import Collected, Logs, Paths
-from wakeline.core.errors import WakelineError
+from wakeline.api.logs import Logs, Paths
+from wakeline.core.errors import NoRunsError
 from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
 from wakeline.process.batch.dispatch import Dispatch
-from wakeline.process.loading import Selection
+from wakeline.process.loading import Selection, time_zone
 from wakeline.process.settings import score_settings
 from wakeline.process.spending import (
     Cost,
@@ -18,7 +18,6 @@ from wakeline.process.spending import (
     RunRecord,
     cost_notes,
     cost_rows,
-    time_zone,
     total_of,
     unpriced,
 )
@@ -40,10 +39,10 @@ def cost(
 ) -> Cost:
     """Usage, cost and waste by day, week, month, project, model, agent or run.
 
-    Days are those of `timezone`, or else local, and go by each reply's time. The other options are those of
-    `score`. Without paths, runs whose logs are gone count too.
+    Days go by each reply's time. The other options are those of `score`. Without paths, runs whose
+    logs are gone count too.
     """
-    selection, zone = Selection(since=since, until=until, project=project, last=last), time_zone(timezone)
+    selection = Selection(since=since, until=until, project=project, last=last, timezone=timezone)
     settings = score_settings(config, None)
     logs = Logs(
         paths=paths,
@@ -54,30 +53,30 @@ def cost(
         cache=cache,
         dispatch=Dispatch(jobs=jobs),
     )
-    try:
-        collected = logs.collect(progress)
-    except WakelineError:
-        if not logs.with_history([])[0]:
-            raise
-        collected = Collected([])
-    records, notes = logs.with_history(list(map(RunRecord.of, collected.runs)))
-    records = [_within(record, *selection.period()) for record in records]
-    rows = cost_rows(records, by, zone)
+    collected, history = logs.with_history(progress, needs_logs=False)
+    period = selection.period()
+    history = replace(history, live=_within(history.live, *period), gone=_within(history.gone, *period))
+    if not (records := history.records):
+        raise NoRunsError(f"No run has a reply for {selection}.")
+    rows = cost_rows(records, by, time_zone(timezone))
     titles = {run.card.id: run.card.title for run in collected.runs if by == "run"}
     return Cost(
         by=by,
         rows=[replace(row, title=titles.get(row.key)) for row in rows],
         total=total_of(records),
         unpriced=unpriced(bill for record in records for bill in record.bills),
-        notes=[*cost_notes(collected.runs), *notes],
+        notes=[*cost_notes(collected.runs), *history.notes()],
         skipped=collected.skipped,
     )
 
 
-def _within(record: RunRecord, start: float, end: float) -> RunRecord:
-    """A run that reaches past the period counts with its replies inside it."""
+def _within(records: list[RunRecord], start: float, end: float) -> list[RunRecord]:
+    """A run that reaches past the period counts with its replies inside it, and without any not at all."""
     if (start, end) == (-inf, inf):
-        return record
-    return replace(
-        record, bills=[bill for bill in record.bills if bill.time is None or start <= bill.time < end]
-    )
+        return records
+    kept = []
+    for record in records:
+        bills = [bill for bill in record.bills if bill.time is None or start <= bill.time < end]
+        if bills or not record.bills:
+            kept.append(replace(record, bills=bills, started=record.started and max(record.started, start)))
+    return kept

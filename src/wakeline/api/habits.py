@@ -12,7 +12,7 @@ from wakeline.process.batch.dispatch import Dispatch
 from wakeline.process.habits.grouping import Habit, find_habits
 from wakeline.process.loading import Selection
 from wakeline.process.settings import score_settings
-from wakeline.process.spending import RunRecord, cost_notes
+from wakeline.process.spending import cost_notes
 
 
 class Habits(Struct, kw_only=True, tag_field="schema", tag="wakeline.habits/1"):
@@ -50,7 +50,6 @@ def habits(
         cache=cache,
         dispatch=Dispatch(jobs=jobs),
     )
-    collected = logs.collect(progress)
-    logs.with_history(list(map(RunRecord.of, collected.runs)))
+    collected, _ = logs.with_history(progress)
     runs = collected.runs
     return Habits(habits=find_habits(runs), runs=len(runs), notes=cost_notes(runs), skipped=collected.skipped)

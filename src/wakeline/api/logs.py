@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from math import inf
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from wakeline.core.errors import WakelineError
+from wakeline.core.errors import NoRunsError, WakelineError
 from wakeline.core.files import PathLike
 from wakeline.core.prices import CostSettings, PriceList
 from wakeline.core.progress import Progress, no_progress
@@ -24,7 +23,6 @@ from wakeline.process.calibration import load_calibration
 from wakeline.process.costing import PricedRun, priced
 from wakeline.process.loading import Job, Selection, discover, plan, select
 from wakeline.process.outcomes.table import OutcomeTable
-from wakeline.process.projects import project_name
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.settings import ScoreSettings
 from wakeline.process.spending import RunRecord
@@ -38,6 +36,30 @@ class Collected(Struct):
     runs: list[PricedRun]
     skipped: list[Skipped] = field(default_factory=list)
     unmatched_outcomes: list[str] = field(default_factory=list)
+
+
+class History(Struct):
+    """The numbers of the selected runs, with what their logs no longer hold."""
+
+    live: list[RunRecord]
+    gone: list[RunRecord] = field(default_factory=list)  # runs with no log left
+    faults: list[str] = field(default_factory=list)
+
+    @property
+    def records(self) -> list[RunRecord]:
+        return [*self.gone, *self.live]
+
+    def notes(self) -> list[str]:
+        note = f"`cost` and trends include {self._gone()}. `wakeline forget` drops them."
+        return [note] if self.gone else self.faults
+
+    def left_out(self) -> list[str]:
+        """For a result that takes the logs themselves."""
+        note = f"This leaves out {self._gone()}. `wakeline score --by week` includes them."
+        return [note] if self.gone else []
+
+    def _gone(self) -> str:
+        return f"{counted(len(self.gone), 'run')} whose logs are gone"
 
 
 class Logs(Struct, frozen=True, kw_only=True):
@@ -82,30 +104,28 @@ class Logs(Struct, frozen=True, kw_only=True):
             tally = Tally(journal, outcomes)
             yield (priced(card, price_list).card for card in tally.runs()), tally, resumed
 
-    def with_history(self, live: list[RunRecord]) -> tuple[list[RunRecord], list[str]]:
-        """The user's own runs are remembered. Gives `live` with those whose logs are gone, and a note."""
+    def with_history(self, progress: Progress, *, needs_logs: bool = True) -> tuple[Collected, History]:
+        """Collects the runs, and remembers the user's own. Unless it `needs_logs`, the history is enough."""
+        try:
+            collected = self.collect(progress)
+        except NoRunsError as error:
+            history = self._history([])
+            if needs_logs or not history.gone:
+                raise NoRunsError("\n".join([str(error), *history.left_out()])) from error
+            return Collected([]), history
+        return collected, self._history(collected.runs)
+
+    def _history(self, runs: list[PricedRun]) -> History:
+        live = list(map(RunRecord.of, runs))
         if self.paths is not None or not load_settings("cost", CostSettings, self.config).history:
-            return live, []
+            return History(live)
         from wakeline.process.archive import remember
 
         try:
-            gone = list(filter(self._is_selected, remember(live)))
+            live, others = remember(live, are_all=not self.selection)
         except WakelineError as error:
-            return live, [str(error)]
-        note = (
-            f"`cost` and trends include {counted(len(gone), 'run')} whose logs are gone. `wakeline "
-            "forget` drops them."
-        )
-        return [*gone, *live], [note] if gone else []
-
-    def _is_selected(self, record: RunRecord) -> bool:
-        start, end = self.selection.period()
-        in_time = (record.ended or record.started or -inf) >= start and (record.started or -inf) < end
-        wanted = self.selection.project
-        names = {str(wanted).casefold(), (project_name(str(Path(wanted or "").resolve())) or "").casefold()}
-        own = (record.project or "").casefold()
-        in_project = wanted is None or not names.isdisjoint((own, own.rpartition("/")[2]))
-        return in_time and in_project and self.selection.last is None
+            return History(live, faults=[str(error)])
+        return History(live, self.selection.remembered(others))
 
     def _price_list(self) -> PriceList:
         return PriceList(load_settings("cost", CostSettings, self.config).prices, cache=self.cache)

@@ -3,20 +3,20 @@
 from datetime import date
 from typing import get_args
 
-from wakeline.api.logs import Logs, Paths
+from wakeline.api.logs import History, Logs, Paths
 from wakeline.core.errors import WakelineError, suggest
 from wakeline.core.files import PathLike
 from wakeline.core.progress import Progress, no_progress
 from wakeline.process.batch.dispatch import Dispatch
 from wakeline.process.habits.grouping import find_habits
-from wakeline.process.loading import Selection
+from wakeline.process.loading import Selection, time_zone
 from wakeline.process.settings import score_settings
 from wakeline.process.spending import (
     Period,
     RunRecord,
     cost_notes,
+    cost_row,
     fitting_period,
-    time_zone,
     total_of,
     trend,
 )
@@ -43,12 +43,13 @@ def score(
 ) -> Scores:
     """Score the runs in `paths`: files, folders or fsspec URLs. Without paths, score the user's own logs.
 
-    `since`, `until`, `project` and `last` narrow the runs. `by` is the period of the trend. `timelines` adds
-    each run's calls to its scorecard. `jobs=None` uses every core. Raises WakelineError if there is no run.
+    `since`, `until`, `project` and `last` narrow the runs. `by` is the period of the trend. Days, in both,
+    are those of `timezone`, or else local. `timelines` adds each run's calls to its scorecard. `jobs=None`
+    uses every core. Raises WakelineError if there is no run; with `by`, one whose log is gone will do.
     """
     logs = Logs(
         paths=paths,
-        selection=Selection(since=since, until=until, project=project, last=last),
+        selection=Selection(since=since, until=until, project=project, last=last, timezone=timezone),
         settings=score_settings(config, calibration),
         config=config,
         outcomes=outcomes,
@@ -56,27 +57,31 @@ def score(
         cache=cache,
         dispatch=Dispatch(jobs=jobs, scheduler=scheduler),
     )
-    return scores_of(logs, progress, by=by, timezone=timezone)
+    return scores_of(logs, progress, by=by)
 
 
-def scores_of(
-    logs: Logs, progress: Progress, *, by: Period | None, timezone: str | None, run: str | None = None
-) -> Scores:
+def scores_of(logs: Logs, progress: Progress, *, by: Period | None, run: str | None = None) -> Scores:
     """`run` keeps only the runs with that text in their id, task or path."""
     if by not in (None, *get_args(Period)):
         raise WakelineError(f"Cannot show a trend by '{by}'. {suggest(str(by), get_args(Period))}")
-    zone, collected = time_zone(timezone), logs.collect(progress)
-    runs = collected.runs if run is None else select_runs(collected.runs, run)
-    live = list(map(RunRecord.of, runs))
-    records, notes = logs.with_history(live) if run is None else (live, [])
+    if run is None:
+        is_gated = logs.settings.fail_under is not None or bool(logs.settings.fail_on)
+        collected, history = logs.with_history(progress, needs_logs=by is None or is_gated)
+        runs = collected.runs
+    else:
+        collected = logs.collect(progress)
+        runs = select_runs(collected.runs, run)
+        history = History(list(map(RunRecord.of, runs)))
+    records = history.records
     period = by or fitting_period(records)
     return Scores(
         runs=[one.card for one in runs],
         skipped=collected.skipped,
         unmatched_outcomes=collected.unmatched_outcomes,
-        total=total_of(live),
+        total=cost_row("total", len(runs), [bill for one in runs for bill in one.bills]),
         habits=find_habits(runs),
         by=period,
-        trend=trend(records, period, zone),
-        notes=[*cost_notes(runs), *notes],
+        trend=trend(records, period, time_zone(logs.selection.timezone)),
+        trend_total=total_of(records),
+        notes=[*cost_notes(runs), *history.notes()],
     )

@@ -84,7 +84,7 @@ def command(
     gates = options.split_commas(fail_on)
     check_gates(fail_under, gates)
     settings = overridden(score_settings(config, calibration), fail_under=fail_under, fail_on=gates or None)
-    selection = Selection(since=since, until=until, project=project, last=last)
+    selection = Selection(since=since, until=until, project=project, last=last, timezone=timezone)
     logs = Logs(
         paths=paths or (["-"] if not selection and _is_piped() else None),
         selection=selection,
@@ -98,7 +98,9 @@ def command(
     gate = Gate(settings.fail_under, settings.fail_on)
     if outputs.formats.isdisjoint(_STREAMED):
         with progress_bar("Scoring") as progress:
-            result = scores_of(logs, progress, by=by, timezone=timezone, run=run)
+            result = scores_of(logs, progress, by=by, run=run)
+        if not result.runs and outputs.formats - {"text", "json"}:
+            raise WakelineError("The logs of these runs are gone, so their trend comes only as text or JSON.")
         report = partial(render, view=_view(logs, by=by, all=all), where=options.spelled(paths))
         outputs.write(result, report, as_json=_without_timelines(result) if logs.timelines else None)
         _judge(result, outputs, gate)

@@ -7,6 +7,10 @@ class WakelineError(Exception):
     """Bad usage or unusable input. The message names the cause and the mend."""
 
 
+class NoRunsError(WakelineError):
+    """No log holds a run of those that were asked for."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
     from difflib import get_close_matches

@@ -22,6 +22,7 @@ class UnpricedCard(Scorecard, kw_only=True):
     subagent_bills: list[tuple[int, int]]  # where each subagent's start and end
     observations: list[Observation]
     instructions: str  # the file that its agent takes standing instructions from
+    folder: bytes  # its `folder_marks`
 
 
 class PricedRun(Struct):
@@ -31,6 +32,7 @@ class PricedRun(Struct):
     bills: list[Bill]
     observations: list[Observation]
     instructions: str
+    folder: bytes = b""
 
     @property
     def lacks_counts(self) -> bool:
@@ -57,7 +59,7 @@ def priced(unpriced: Scorecard, price_list: PriceList) -> PricedRun:
             observations, pricing.estimate([one.waste for one in observations]), strict=True
         ):
             observation.usd = cost
-    return PricedRun(card, bills, observations, unpriced.instructions)
+    return PricedRun(card, bills, observations, unpriced.instructions, unpriced.folder)
 
 
 def drop_bills(card: Scorecard, reason: str) -> None:

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import islice
+from itertools import combinations, islice
 from zlib import crc32
 
 from msgspec import Struct
@@ -24,6 +24,7 @@ _HOLDS_PROJECTS = (
     r"|projects?|repos?|sources?|src|srv|te?mp|work|workspaces?"
 )
 _FILES_OF_A_RUN, _FILES_OF_A_PLACE, _FILES_OF_A_CLONE = 32, 2000, 2
+_DEEPEST_FOLDER = 16
 _KEEPS_ITS_NAME = 0.75  # of the runs of all projects of that name
 
 
@@ -52,7 +53,19 @@ def files_of(run: Trajectory) -> bytes:
         if step.kind in (Kind.READ, Kind.WRITE) and step.path and step.path.startswith(top)
     )
     nested = islice((path for path in paths if "/" in path and path[0] != "."), _FILES_OF_A_RUN)
-    return array("I", sorted({crc32(path.encode(errors="replace")) for path in nested})).tobytes()
+    return array("I", sorted(set(map(checksum, nested)))).tobytes()
+
+
+def folder_marks(cwd: str | None) -> bytes:
+    """Checksums of the paths and names by which `--project` finds a folder. The history holds no text."""
+    names = cwd.replace("\\", "/").rstrip("/").split("/")[:_DEEPEST_FOLDER] if cwd else []
+    paths = {"/".join(names[:end]) + "/" for end in range(1, len(names) + 1)}
+    stretches = {"/".join(names[a:b]).casefold() for a, b in combinations(range(len(names) + 1), 2)}
+    return array("I", sorted(map(checksum, paths | stretches))).tobytes()
+
+
+def checksum(path: str) -> int:
+    return crc32(path.encode(errors="replace"))
 
 
 def project_name(cwd: str | None) -> str | None:

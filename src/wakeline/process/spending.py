@@ -35,6 +35,7 @@ class RunRecord(Struct, kw_only=True):
     tool_calls: int
     findings: dict[str, int]  # by rule
     bills: list[Bill]
+    folder: bytes = b""  # its `folder_marks`
 
     @classmethod
     def of(cls, run: PricedRun) -> "RunRecord":
@@ -51,6 +52,7 @@ class RunRecord(Struct, kw_only=True):
             tool_calls=card.tool_calls + sum(one.tool_calls for one in card.by_subagent),
             findings=dict(Counter(finding.rule for finding in card.findings)),
             bills=run.bills,
+            folder=run.folder,
         )
 
 
@@ -173,21 +175,6 @@ def cost_notes(runs: Sequence[PricedRun]) -> list[str]:
             f"and their content takes about {compact(estimate)}."
         )
     return notes
-
-
-def time_zone(name: str | None) -> tzinfo | None:
-    """None is the machine's own."""
-    if name is None:
-        return None
-    from zoneinfo import ZoneInfo, available_timezones
-
-    try:
-        return ZoneInfo("UTC" if name.lower() == "utc" else name)
-    except (KeyError, ValueError, OSError):
-        zones = available_timezones()
-        near = [zone for zone in zones if name.lower().replace(" ", "_") in zone.lower()]
-        mend = suggest(name, near[:5]) if near else "Give a name such as Europe/Berlin or UTC."
-        raise WakelineError(f"Unknown time zone '{name}'. {mend}") from None
 
 
 def _keys(by: Grouping, zone: tzinfo | None) -> Callable[[RunRecord, Bill | None], str]:

@@ -26,6 +26,7 @@ class Scores(Struct, kw_only=True, tag_field="schema", tag="wakeline.score/1"):
     habits: list[Habit] = field(default_factory=list)  # the costliest first
     by: Period = "day"
     trend: list[TrendRow] = field(default_factory=list)  # with the runs whose logs are gone
+    trend_total: CostRow | None = None
     notes: list[str] = field(default_factory=list)  # what the costs leave out
 
 

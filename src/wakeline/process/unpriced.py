@@ -2,6 +2,7 @@
 
 from wakeline.process.costing import UnpricedCard
 from wakeline.process.habits.observations import observe
+from wakeline.process.projects import folder_marks
 from wakeline.process.readers.registry import instruction_file
 from wakeline.process.scorecard import Scorecard
 from wakeline.process.scoring import Assessment
@@ -23,4 +24,5 @@ def unpriced_card(assessment: Assessment) -> UnpricedCard:
         subagent_bills=[(span.start, span.stop) for span in spans],
         observations=observe(assessment),
         instructions=instruction_file(run),
+        folder=folder_marks(run.cwd),
     )

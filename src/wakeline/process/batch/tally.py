@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 from msgspec.structs import replace
 
-from wakeline.core.errors import WakelineError
+from wakeline.core.errors import NoRunsError
 from wakeline.core.skipped import Skipped, first_reasons
 from wakeline.process.batch.scorer import Scored
 from wakeline.process.costing import drop_bills
@@ -33,7 +33,7 @@ class Tally:
         self._named_copies = {positions[at]: why for at, why in copies.items()}
         self._projects = project_names((run.place, run.files) for run in self._identities())
         if not any(scored.identities for scored in results):
-            raise WakelineError(_nothing_to_score(self.skipped()))
+            raise NoRunsError(_nothing_to_score(self.skipped()))
 
     def runs(self) -> Iterator[Scorecard]:
         cards = (pair for one in self._results for pair in zip(one.cards(), one.identities, strict=True))

@@ -5,7 +5,7 @@ from wakeline.process.loading.identity import Identity, duplicates, graded_captu
 from wakeline.process.loading.job import Job
 from wakeline.process.loading.planning import plan
 from wakeline.process.loading.reading import Loaded, load, read_runs
-from wakeline.process.loading.selection import Selection, moment, select
+from wakeline.process.loading.selection import Selection, moment, select, time_zone
 
 __all__ = [
     "Identity",
@@ -21,4 +21,5 @@ __all__ = [
     "plan",
     "read_runs",
     "select",
+    "time_zone",
 ]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from wakeline.core.errors import WakelineError
+from wakeline.core.errors import NoRunsError
 from wakeline.core.wording import counted
 from wakeline.process.loading.families import Families
 from wakeline.process.loading.job import Job
@@ -25,10 +25,10 @@ def discover(
     kins: dict[Path, Kin] = {}
     everything = candidates_in(_own_jobs(selection, kins), Spread(), kins)
     if not everything:
-        raise WakelineError(_nothing_found())
+        raise NoRunsError(_nothing_found())
     if jobs := selection.among(everything):
         return jobs
-    raise WakelineError(f"Found {counted(len(everything), 'session')}, but none for {selection}.")
+    raise NoRunsError(f"Found {counted(len(everything), 'session')}, but none for {selection}.")
 
 
 def _own_jobs(selection: Selection, kins: dict[Path, Kin]) -> Iterator[Job]:

@@ -3,18 +3,20 @@
 import os
 import re
 import time
+from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
 from functools import partial
 from itertools import chain
 from math import inf
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeline.core.errors import WakelineError
+from wakeline.core.errors import NoRunsError, WakelineError, suggest
 from wakeline.core.executor import Executor
 from wakeline.core.skipped import Skipped
 from wakeline.core.wording import counted
@@ -26,9 +28,13 @@ from wakeline.process.loading.planning import Input, plan
 from wakeline.process.loading.reading import load
 from wakeline.process.loading.spreading import Spread
 from wakeline.process.loading.walking import last_written
+from wakeline.process.projects import checksum
 from wakeline.process.readers.base.profile import Kin
 from wakeline.process.readers.registry import kin_of
 from wakeline.process.trajectory import Call, Trajectory
+
+if TYPE_CHECKING:
+    from wakeline.process.spending import RunRecord
 
 _AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+?)s?(?: ago)?")
 _HOUR, _DAY = 3600, 86400
@@ -60,6 +66,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     until: str | date | None = None  # begun before this; a day or a month counts whole
     project: str | os.PathLike[str] | None = None  # a folder, or the name of one
     last: int | None = None  # counts runs, so empty sessions and copies do not use it up
+    timezone: str | None = None  # where days start; by default the local one
 
     def __post_init__(self) -> None:
         if self.last is not None and self.last < 1:
@@ -72,19 +79,31 @@ class Selection(Struct, frozen=True, kw_only=True):
         return bool(str(self))
 
     def __str__(self) -> str:
-        given = ((name, getattr(self, name)) for name in self.__struct_fields__)
+        given = ((name, getattr(self, name)) for name in ("since", "until", "project", "last"))
         return " and ".join(f"--{name} {value}" for name, value in given if value is not None)
 
     def period(self) -> tuple[float, float]:
         """The start and the end, in seconds since the epoch."""
-        start = -inf if self.since is None else moment(self.since)
+        zone = time_zone(self.timezone)
+        start = -inf if self.since is None else moment(self.since, zone)
         if self.until is None:
             return start, inf
-        end = datetime.fromtimestamp(moment(self.until))
+        end = datetime.fromtimestamp(moment(self.until, zone), zone)
         if re.fullmatch(r"\d{4}-\d\d?|[A-Za-z]+ \d{4}", str(self.until)):
             return start, (end + timedelta(days=_LONGEST_MONTH)).replace(day=1).timestamp()
         is_day = ":" not in str(self.until) and end.time() == datetime.min.time()
         return start, (end + timedelta(days=is_day)).timestamp()
+
+    def remembered(self, records: Iterable["RunRecord"]) -> list["RunRecord"]:
+        """The wanted ones of runs that have no log. `last` counts those with a log alone."""
+        start, end = self.period()
+        project = None if self.project is None else _Project(self.project)
+        return [
+            one
+            for one in records
+            if (one.ended or one.started or -inf) >= start and (one.started or -inf) < end
+            if self.last is None and (project is None or project.held(one))
+        ]
 
     def among(self, candidates: list[Candidate]) -> list[Job]:
         """Jobs for the wanted runs. A log is read only where its start and its file's time leave doubt."""
@@ -103,7 +122,7 @@ def select(
     candidates = candidates_in(jobs, Spread(executor, waits=any(is_remote(job.path) for job in jobs)), {})
     chosen = {job.path: job for job in selection.among(candidates)}
     if candidates and not chosen:
-        raise WakelineError(f"Found {counted(len(candidates), 'log')}, but no run for {selection}.")
+        raise NoRunsError(f"Found {counted(len(candidates), 'log')}, but no run for {selection}.")
     kept = (chosen.get(item.path) if isinstance(item, Job) else item for item in planned)
     return list(filter(None, kept))
 
@@ -223,11 +242,27 @@ def _one_job_per_store(jobs: Iterable[Job]) -> list[Job]:
     ]
 
 
-def moment(since: str | date) -> float:
-    """Seconds since the epoch. A date with no zone is in local time."""
+def time_zone(name: str | None) -> tzinfo | None:
+    """None is the machine's own."""
+    if name is None:
+        return None
+    from zoneinfo import ZoneInfo, available_timezones
+
+    try:
+        return ZoneInfo("UTC" if name.lower() == "utc" else name)
+    except (KeyError, ValueError, OSError):
+        zones = available_timezones()
+        near = [zone for zone in zones if name.lower().replace(" ", "_") in zone.lower()]
+        mend = suggest(name, near[:5]) if near else "Give a name such as Europe/Berlin or UTC."
+        raise WakelineError(f"Unknown time zone '{name}'. {mend}") from None
+
+
+def moment(since: str | date, zone: tzinfo | None = None) -> float:
+    """Seconds since the epoch. A date with no zone of its own is in `zone`, or else in local time."""
     text = str(since).strip()
+    today = datetime.now(zone).date()
     if (word := text.lower()) in _DAYS_BACK:
-        text = str(date.today() - timedelta(days=_DAYS_BACK[word]))
+        text = str(today - timedelta(days=_DAYS_BACK[word]))
     if re.fullmatch(r"\d+M", text):
         raise WakelineError(f"'{text}' may be minutes or months. Write {text[:-1]}min or {text[:-1]}mo.")
     if (ago := _AGO.fullmatch(word)) and ago[2] in _SECONDS:
@@ -236,9 +271,8 @@ def moment(since: str | date) -> float:
 
     try:
         if re.search(r"\d{4}\D|\D\d{4}|^\d{8}$|[a-z]{3}\W+\d|\d\W+[a-z]{3}", word) or word in _DAYS_BACK:
-            return parse(
-                text, default=datetime(date.today().year, 1, 1), dayfirst=is_day_first(text, None)
-            ).timestamp()
+            when = parse(text, default=datetime(today.year, 1, 1), dayfirst=is_day_first(text, None))
+            return when.replace(tzinfo=when.tzinfo or zone).timestamp()
     except AmbiguousDateError as error:
         raise WakelineError(f"'{text}' {error}. Write it as 2026-03-01.") from error
     except (ValueError, OverflowError, OSError):
@@ -262,6 +296,16 @@ class _Project:
         if any(PurePath(cwd).is_relative_to(folder) for folder in self._folders):
             return True
         return self._name is not None and f"/{self._name}/" in cwd.replace("\\", "/").casefold() + "/"
+
+    def held(self, run: "RunRecord") -> bool:
+        """As `holds`, by the checksums of its folder. A record without them goes by its project's name."""
+        folders = {folder.replace("\\", "/").rstrip("/") + "/" for folder in self._folders}
+        if run.folder:
+            wanted = map(checksum, filter(None, (*folders, self._name)))
+            return not set(array("I", run.folder)).isdisjoint(wanted)
+        ending = f"/{run.project}/".casefold().removeprefix("/~")
+        is_named = run.project is not None and f"/{self._name}/" in ending
+        return is_named or (ending != "/" and any(folder.casefold().endswith(ending) for folder in folders))
 
     def _by_place(self, log: Path) -> bool:
         """With no work folder in the log, the log's own folder spells it: with dashes, or as its SHA-256."""

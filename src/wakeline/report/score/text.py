@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
@@ -28,7 +29,8 @@ def render(result: Scores, view: str = "runs", where: str = "") -> RenderableTyp
     """
     summary = overview(result.runs)
     if view == "trend":
-        return Group(_totals(result, summary), *_trend(result), *listed("Notes", result.notes))
+        totals = _totals(replace(result, total=result.trend_total), summary)
+        return Group(totals, *_trend(result), *listed("Notes", result.notes))
     if len(result.runs) == 1:
         return Group(*run_report(result.runs[0], view == "all"), *_gaps(result, summary, view))
     gaps = _gaps_in_a_line(result, summary) if view == "screen" else _gaps(result, summary, view)
@@ -39,7 +41,8 @@ def render(result: Scores, view: str = "runs", where: str = "") -> RenderableTyp
 
 def _totals(result: Scores, summary: Overview) -> Text:
     totals = " · ".join(wording.totals_of(result, summary))
-    return Text.assemble((counted(len(result.runs), "run"), "bold"), " · ", totals)
+    runs = result.total.runs if result.total else len(result.runs)
+    return Text.assemble((counted(runs, "run"), "bold"), " · ", totals)
 
 
 def _advice(result: Scores, summary: Overview, view: str) -> Iterator[RenderableType]:
