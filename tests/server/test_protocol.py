@@ -257,3 +257,14 @@ def test_a_row_without_a_trace_can_be_found_and_opened(tmp_path):
         latest = server.http.get("/api/traces").json()["traces"][0]["id"]
         opened = [server.http.get(f"/api/traces/{name}").json() for name in (alarm["bad"]["trace"], latest)]
     assert [trace["events"] for trace in opened] == [[rows[100]], [rows[-1]]]
+
+
+def test_times_as_people_write_them_and_options_that_would_be_ignored(tmp_path):
+    with Server(tmp_path) as server:
+        server.send_events([{"trace": "t", "time": "2026-02-01T09:30:00Z", "output": "yes"}])
+        server.caught_up()
+        for query, count in (("to=2026-02-01", 1), ("to=2026-01-31", 0), ("from=2026-02-01T10:00+01:00", 1)):
+            assert len(server.http.get(f"/api/traces?{query}").json()["traces"]) == count
+        assert server.http.get("/api/traces?tools=search").status_code == 400
+        assert server.http.post("/api/incidents/1/silence", json={"minutes": 600}).status_code == 400
+        assert server.http.post("/api/incidents/1/silence?hours=2").status_code == 400

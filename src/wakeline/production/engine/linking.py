@@ -12,6 +12,7 @@ from wakeline.production.model.trace import Facts, Trace
 _VISIT_TRACES = 20
 _OTHER_VISITS = 8
 _LONGEST_VISIT = 640
+_FEWEST_OF_DEFAULT, _DEFAULT_SHARE = 200, 0.8
 _VISIT_PAUSE_SECONDS = 1800
 _BURST_TRACES = 5  # a user's sessions that follow each other this closely are one visit
 # Until there are this many values, a field is taken for a constant that tells no callers apart.
@@ -68,6 +69,7 @@ class Visit(Struct, array_like=True, gc=False):
     position: int = 0  # among the visits of its field
     length: int = _VISIT_TRACES  # at which it ends even if no others came
     resumed: bool = False
+    earlier: int = 0  # the traces of its key's earlier visits
 
 
 class Visits(Struct):
@@ -105,12 +107,18 @@ class Visits(Struct):
         visit = self.latest.pop(key, None)
         self.values[field] = self.values.get(field, 0) + (visit is None)
         constant = not trusted and self.values[field] < _FEWEST_VALUES[field]
+        had = visit.earlier + visit.traces if visit else 0
+        # A user who makes nearly all requests is a default, such as `anonymous`.
+        constant |= field == "user" and had > max(
+            _FEWEST_OF_DEFAULT, _DEFAULT_SHARE * trace.number, self.values[field]
+        )
         if visit is None or constant:
             visit = self._begin(field, trace, _VISIT_TRACES, resumed=False)
         elif _has_paused(visit, trace, within) and not (field == "input" and _is_near(visit, trace)):
             visit = self._begin(field, trace, _VISIT_TRACES, resumed=True)
         elif visit.traces >= _VISIT_TRACES:
             visit = self._go_on(field, visit, trace)
+        visit.earlier = had - visit.traces
         visit.traces, visit.last_trace, visit.last_time = visit.traces + 1, trace.number, trace.time
         self.latest[key] = visit
         return visit

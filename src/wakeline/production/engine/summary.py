@@ -30,6 +30,7 @@ _EARLY_NOTE = (
 )
 _POINTS = 80
 _SMALL = 300  # traces
+_MOST_UNSEEN = 200  # traces
 _USUAL_GAPS = 100  # between values, after which a rule no longer sees
 _WORST_FIRST: tuple[ModeStatus, ...] = ("alarm", "ok", "learning", "unobservable", "off")
 
@@ -85,6 +86,9 @@ def _mode(monitor: ModeMonitor, evaluator: Evaluator) -> Mode:
         status, why = "learning", "no trace has been tested yet"
     elif why := monitor.missing():
         status, why = "unobservable", _in_own_terms(rule, evaluator) or why
+    elif monitor.unseen >= _MOST_UNSEEN:
+        status = "unobservable"
+        why = _in_own_terms(rule, evaluator) or f"the last {monitor.unseen:,} traces lack its fields"
     elif monitor.checks:
         status, why = _readiness(armed, monitor, evaluator)
     tests = len(armed) if status in ("ok", "alarm") else 0

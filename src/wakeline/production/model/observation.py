@@ -37,6 +37,7 @@ _FINISHES: dict[str, Finish] = {
         ("refusal", "contentfilter", "contentfiltered", "safety", "prohibitedcontent"), "refused"
     ),
 }
+_NOBODY = frozenset(("anonymous", "anon", "guest", "unknown", "default", "none", "null", "undefined"))
 _LONGEST_ID = 200
 _LONGEST_NUMBER = 24
 
@@ -126,7 +127,7 @@ def observe(event: Event, *, keep: bool = False) -> Observation:
         trace if trace and len(trace) <= _LONGEST_ID and trace.isascii() else _storable_id(trace),
         kind,
         name,
-        output_of(event.output) if event.output else None,
+        output_of(event.output) if event.output else None if event.output is None else _blank(event),
         event.status,
         _call(event, name, details) if kind != "step" and _is_call(event) else None,
         event.confidence,
@@ -158,7 +159,7 @@ def _details(event: Event) -> Details | None:
     details = event.details if type(event) is SpanEvent else None
     if event.session or event.user or event.input:
         details = details or Details()
-        details.session, details.user = _digest_of(event.session), _digest_of(event.user)
+        details.session, details.user = _digest_of(event.session), _user(event.user)
         details.input = _digest_of(event.input)
     if (
         event.model
@@ -176,6 +177,10 @@ def _details(event: Event) -> Details | None:
         details.input_tokens, details.output_tokens = event.input_tokens, event.output_tokens
         details.cost, details.finish = event.cost, finish_of(event.finish_reason)
     return details
+
+
+def _user(name: str | None) -> int | None:
+    return digest(name) if name and name.lower() not in _NOBODY else None
 
 
 def _digest_of(text: str | None) -> int | None:
@@ -212,6 +217,12 @@ def _call(event: Event, name: str | None, details: Details | None) -> Call:
 def shown(name: str) -> str:
     """A name from the stream, fit to be stored and displayed."""
     return excerpt(name, limits.NAME_LENGTH)
+
+
+def _blank(event: Event) -> Output | None:
+    """An empty output is a blank answer in a row that is a whole request, and elsewhere an empty cell."""
+    is_request = event.kind == "decision" and (event.input or not event.trace) and not _is_call(event)
+    return output_of(" ") if is_request and event.status != "error" else None
 
 
 def _is_call(event: Event) -> bool:

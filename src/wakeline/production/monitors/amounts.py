@@ -65,8 +65,10 @@ class AmountMonitor(ModeMonitor):
     has_values: bool = False
 
     def observe(self, batch: Batch, panel: Panel) -> None:
+        seen = any(any(map(amount.read, batch.traces)) for amount in self.amounts)
+        self.has_values |= seen
+        self.note_sight(len(batch.traces), seen=seen)
         for amount in self.amounts:
-            self.has_values = self.has_values or any(map(amount.read, batch.traces))
             if amount.check.id in self.usual:
                 self._feed(amount, batch.traces, panel)
 

@@ -65,7 +65,9 @@ class Refusal(ModeMonitor, tag="refusal"):
 
     def observe(self, batch: Batch, panel: Panel) -> None:
         ended = batch.ended
-        self.has_output = self.has_output or any(trace.output for trace in ended)
+        seen = any(trace.output and trace.ending != "blank" for trace in ended)
+        self.has_output |= seen
+        self.note_sight(len(batch.traces), seen=seen)
         panel.feed(REFUSED, "", ended, [1.0 if trace.ending == "refused" else 0.0 for trace in ended])
 
     def missing(self) -> str | None:
@@ -104,8 +106,9 @@ class IncompleteAnswer(AmountMonitor, tag="incomplete_answer"):
     has_endings: bool = False
 
     def observe(self, batch: Batch, panel: Panel) -> None:
+        unseen, ended = self.unseen, batch.ended
         super().observe(batch, panel)
-        ended = batch.ended
+        self.unseen = 0 if ended else unseen + len(batch.traces)  # an ending needs no length
         self.has_endings |= bool(ended)
         for check in (BLANK, CUT):
             panel.feed(check, "", ended, [1.0 if trace.ending == check.name else 0.0 for trace in ended])

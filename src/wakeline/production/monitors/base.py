@@ -68,6 +68,11 @@ class ModeMonitor(Struct, tag_field="monitor", kw_only=True):
     patience: ClassVar[int] = 10_000  # traces without a value, after which the rule no longer sees
     checks: ClassVar[tuple[Check, ...]]
 
+    unseen: int = 0  # the latest traces in a row that should have had its fields, and had none
+
+    def note_sight(self, traces: int, *, seen: bool) -> None:
+        self.unseen = 0 if seen else self.unseen + traces
+
     def observe(self, batch: Batch, panel: Panel) -> None:
         """Feed the panel at most one value per trace and signal."""
         raise NotImplementedError

@@ -22,6 +22,15 @@ TOOL_ERRORS = Check(
     weight=2,
     min_effect=0.02,
 )
+NEW_TOOL_ERRORS = Check(
+    rule="error_rate",
+    name="new_tool",
+    measure="calls that fail",
+    message="{current} of the calls of {subject} fail. The baseline did not have this tool.",
+    advice=TOOL_ERRORS.advice,
+    standing=True,
+    cohorts=False,
+)
 REQUEST_ERRORS = Check(
     rule="error_rate",
     name="request",
@@ -61,6 +70,7 @@ UNUSED = Check(
 )
 LOOP_CALLS = 3
 _ALREADY_FAILING = 0.25
+_NEW_TOOL_LIMIT = 0.5
 _FEWEST_USES = 20
 _USUAL_TOOL = 0.03  # of requests
 _LONGER_PAUSE = 3
@@ -73,7 +83,8 @@ class ErrorRate(ModeMonitor, tag="error_rate"):
     """More calls of one tool fail, or more requests fail outside their tools.
 
     A call fails if its span or event says so, or if its result is an error in place of a value. A pause for
-    approval is no failure. A request that fails with one of its tools counts only for that tool.
+    approval is no failure. A request that fails with one of its tools counts only for that tool. A tool that
+    the baseline did not have raises an alarm if over half of its calls fail from the start.
 
     **Needs** spans, or `status` on events.
 
@@ -81,10 +92,11 @@ class ErrorRate(ModeMonitor, tag="error_rate"):
     """
 
     name: ClassVar = "error_rate"
-    checks: ClassVar = (TOOL_ERRORS, REQUEST_ERRORS)
+    checks: ClassVar = (TOOL_ERRORS, NEW_TOOL_ERRORS, REQUEST_ERRORS)
 
     tools: list[str] = field(default_factory=list)
     has_status: bool = False
+    new_tools: list[str] = field(default_factory=list)  # first called after the baseline
 
     def observe(self, batch: Batch, panel: Panel) -> None:
         traces = batch.traces
@@ -98,7 +110,24 @@ class ErrorRate(ModeMonitor, tag="error_rate"):
                 shares = [
                     _failed_share(group) if t.failed else 0.0 for t, group in zip(own, calls, strict=True)
                 ]
+                self._watch_new(tool, own, shares, panel)
                 panel.feed(TOOL_ERRORS, tool, own, shares)
+
+    def _watch_new(self, tool: str, traces: list[Trace], shares: list[float], panel: Panel) -> None:
+        """A new tool learns its rate from its first calls, and must not learn that failing is normal."""
+        if panel.state.learning:
+            return
+        if (own := panel.find(TOOL_ERRORS, tool)) is None:
+            if signal := panel.signal(NEW_TOOL_ERRORS, tool):
+                self.new_tools.append(tool)
+                signal.onset = traces[0].number
+                panel.hold_to(NEW_TOOL_ERRORS, tool, None, _NEW_TOOL_LIMIT)
+        elif own.level is not None and own.level < _ALREADY_FAILING:
+            signal = panel.find(NEW_TOOL_ERRORS, tool)
+            if signal is None or signal.alarm is None:
+                return
+        if tool in self.new_tools:
+            panel.feed(NEW_TOOL_ERRORS, tool, traces, shares)
 
     def missing(self) -> str | None:
         return None if self.has_status else "no status field: log `status`, as ok or error"
@@ -115,7 +144,11 @@ class ErrorRate(ModeMonitor, tag="error_rate"):
         signals = (panel.find(TOOL_ERRORS if tool else REQUEST_ERRORS, tool) for tool in ("", *self.tools))
         return [
             f"{known.level:.0%} of {f'the calls of {signal.subject}' if signal.subject else 'requests'} "
-            "failed in the baseline already. Only a rise from there is an alarm."
+            + (
+                "failed when it was new."
+                if signal.subject in self.new_tools
+                else "failed in the baseline already. Only a rise from there is an alarm."
+            )
             for signal in signals
             if signal and (known := signal.reference).size >= _FEWEST_USES and known.level >= _ALREADY_FAILING
         ]

@@ -73,7 +73,11 @@ class SilentDegradation(ModeMonitor, tag=RULE):
     too_many: bool = False
 
     def observe(self, batch: Batch, panel: Panel) -> None:
-        for tool, uses in _answered(batch.uses).items():
+        answered = _answered(batch.uses)
+        unanswered = () if answered else (calls[0] for use in batch.uses.values() for calls in use.calls)
+        hidden = sum(_is_hidden(call) and call.status != "error" for call in unanswered)
+        self.note_sight(hidden, seen=bool(answered))
+        for tool, uses in answered.items():
             self.has_results = self.has_results or any(
                 _shows_result(call) for _, calls in uses for call in calls
             )
@@ -186,6 +190,11 @@ def _shows_result(call: Call) -> bool:
     return bool(call.size or call.status == "partial" or (call.status and not call.marks & UNRECORDED))
 
 
+def _is_hidden(call: Call) -> bool:
+    """With its arguments gone too, the library records no content, and the result may be whole."""
+    return bool(call.marks & UNRECORDED) and not call.arguments and call.status != "partial"
+
+
 def _answered(uses: dict[str, Use]) -> dict[str, list[Sample]]:
     """For each tool, the traces in which it answered, with those calls."""
     found = {}
@@ -193,7 +202,7 @@ def _answered(uses: dict[str, Use]) -> dict[str, list[Sample]]:
         answered = [
             (trace, kept)
             for trace, own in zip(traces, calls, strict=True)
-            if (kept := [call for call in own if call.status != "error"] if trace.failed else own)
+            if (kept := [call for call in own if call.status != "error" and not _is_hidden(call)])
         ]
         if answered and not calls[0][0].marks & RETRIEVAL:
             found[tool] = answered

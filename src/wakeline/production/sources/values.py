@@ -1,6 +1,7 @@
 """One field's value, from the forms in which people log it. A ValueError says what it is instead."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -25,6 +26,12 @@ _STATUSES = _words(
     partial="degraded incomplete",
     error="err fail failed failure timeout exception",
 )
+_FAILURE = re.compile(
+    r"error|fail|exception|timed?.?out|rate.?limit|throttl|exceeded|exhausted|unavailable|overload|denied|"
+    r"forbidden|unauth|crash|abort",
+    re.IGNORECASE,
+)
+_NEGATED = re.compile(r"(?:no|without)[ _-]", re.IGNORECASE)
 _TRUTHS = _words(
     true="t y yes pass passed correct wahr vrai", false="f n no fail failed incorrect falsch faux"
 )
@@ -37,6 +44,10 @@ class OffScaleError(ValueError):
     def __init__(self, name: str, number: float) -> None:
         super().__init__("is not between 0 and 1")
         self.name, self.number = name, number
+
+
+class UnknownStatusError(ValueError):
+    """A status that may or may not be a failure."""
 
 
 class Spelling(Struct, kw_only=True):
@@ -111,10 +122,11 @@ class Spelling(Struct, kw_only=True):
     def readers(self) -> dict[str, Callable[[Any], Any]]:
         """For each field but `result` and `arguments`, the function that reads a value other than None."""
         return {
-            **dict.fromkeys(("trace", "name", "output", "surface", "request_key", "cohort", "version"), text),
+            **dict.fromkeys(("trace", "name", "surface", "request_key", "cohort", "version"), text),
             **dict.fromkeys(("service", "environment", "session", "user", "input"), text),
             **dict.fromkeys(("model", "prompt", "finish_reason"), text),
             **dict.fromkeys(("input_tokens", "output_tokens", "cost"), self.amount),
+            "output": lambda value: value if isinstance(value, str) else text(value),
             "time": self.time,
             "kind": lambda value: _choice(value, _KINDS) or "decision",
             "status": _status,
@@ -168,7 +180,12 @@ def _status(value: Any) -> str | None:
     code = text(value) or ""
     if len(code) == 3 and code.isdecimal():  # HTTP
         return "partial" if code == "206" else "ok" if code < "400" else "error"
-    return _choice(value, _STATUSES)
+    try:
+        return _choice(value, _STATUSES)
+    except ValueError as error:
+        if _FAILURE.search(code) and not _NEGATED.match(code):
+            return "error"
+        raise UnknownStatusError(error) from None
 
 
 def _flag(value: Any) -> bool | None:

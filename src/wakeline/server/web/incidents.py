@@ -22,6 +22,7 @@ from wakeline.server.store.records import Delivery
 from wakeline.server.web.status import Board, Service
 
 _NEEDED_STATE = {"acknowledge": "active", "silence": None, "accept": "active", "undo": "accepted"}
+_OPTIONS = ("service", "by", "minutes", "signal")
 _USUAL_MINUTES, _MOST_MINUTES = 60, 30 * 24 * 60
 _PATIENCE_SECONDS, _POLL_SECONDS = 10, 0.05
 
@@ -40,6 +41,7 @@ class Incidents:
         return json_response({"incidents": self.board.status(name)["incidents"]})
 
     async def act(self, request: Request) -> Response:
+        await _refuse_unknown_options(request)
         service = await run_in_threadpool(self.board.service, request.query_params.get("service"))
         incident = _find(service, request.path_params["incident"])
         action = _action(request.path_params["action"], incident, request.query_params)
@@ -73,6 +75,13 @@ class Incidents:
             if saved and action in (outcomes := stored_book(saved.announced).outcomes):
                 return outcomes[action]
         return None
+
+
+async def _refuse_unknown_options(request: Request) -> None:
+    """An option that was ignored would give another silence than the caller believes."""
+    has_body = (await anext(request.stream(), b"")).strip() not in (b"", b"{}")
+    if has_body or request.query_params.keys() - set(_OPTIONS):
+        raise Refusal(400, f"The options are {', '.join(_OPTIONS)}. They go in the URL, as in ?minutes=120.")
 
 
 def _find(service: Service, number: int) -> Incident:

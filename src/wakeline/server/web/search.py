@@ -1,5 +1,6 @@
 """Finding traces by time, tool, error, user and session, in what the monitor reads of each record."""
 
+import re
 from collections.abc import Mapping
 from itertools import chain
 from typing import Annotated
@@ -18,6 +19,10 @@ from wakeline.server.store.database import Database
 
 MOST_SCANNED = 200_000  # records, for one page
 _USUAL_LIMIT, _LARGEST_LIMIT = 50, 500
+_FILTERS = ("service", "from", "to", "tool", "error", "user", "session", "before", "limit")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_END_OF_DAY = "T23:59:59.999999"
+_SPACE_FOR_PLUS = re.compile(r"(\d:\d\d(?:\.\d+)?) (\d\d(?::?\d\d)?)$")  # as a URL's + is read
 _BATCHES_AT_ONCE = 8
 _CLOCK_SKEW_SECONDS = 3600
 _Count = Annotated[int, Meta(ge=1, le=2**62)]
@@ -101,8 +106,14 @@ class _Candidate:
 
 def query_of(service: str, given: Mapping[str, str]) -> Query:
     text = {name: value.strip() for name, value in given.items() if value.strip()}
+    if unknown := sorted(given.keys() - _FILTERS):
+        raise Refusal(400, f"{shown(unknown[0])} is no filter. They are {', '.join(_FILTERS)}.")
     if (error := text.get("error", "").lower()) not in _FLAGS:
         raise Refusal(400, "error is true or false.")
+    if _DATE.fullmatch(text.get("to", "")):
+        text["to"] += _END_OF_DAY
+    for name in text.keys() & {"from", "to"}:
+        text[name] = _SPACE_FOR_PLUS.sub(r"\1+\2", text[name])
     return Query(
         service=service,
         start=_moment(text, "from"),
