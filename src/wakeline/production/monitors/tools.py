@@ -195,6 +195,10 @@ def _is_hidden(call: Call) -> bool:
     return bool(call.marks & UNRECORDED) and not call.arguments and call.status != "partial"
 
 
+def _results(calls: list[Call]) -> list[Call]:
+    return [call for call in calls if call.status != "error" and not _is_hidden(call)]
+
+
 def _answered(uses: dict[str, Use]) -> dict[str, list[Sample]]:
     """For each tool, the traces in which it answered, with those calls."""
     found = {}
@@ -202,7 +206,7 @@ def _answered(uses: dict[str, Use]) -> dict[str, list[Sample]]:
         answered = [
             (trace, kept)
             for trace, own in zip(traces, calls, strict=True)
-            if (kept := [call for call in own if call.status != "error" and not _is_hidden(call)])
+            if (kept := _results(own) if trace.failed or own[0].marks & UNRECORDED else own)
         ]
         if answered and not calls[0][0].marks & RETRIEVAL:
             found[tool] = answered

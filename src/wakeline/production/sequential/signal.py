@@ -123,7 +123,8 @@ class Signal(Struct, omit_defaults=True, kw_only=True):
     def note_topics(self, traces: Sequence[Trace], values: Sequence[float]) -> None:
         if not (topics := self.reference.topics):
             return
-        asked = [trace.topic_of(self.subject) if self.subject else trace.topic for trace in traces]
+        subject = self.subject
+        asked = [trace.topic and (trace.topic_of(subject) if subject else trace.topic) for trace in traces]
         if topics.matter and self.level is not None and self.limit is not None:
             topics.compare(asked, values, self.level, self.limit)
         else:
