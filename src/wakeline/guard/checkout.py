@@ -68,10 +68,8 @@ class Checkout:
 
     def _only_in_the_stash(self, place: str, operation: Operation) -> list[str]:
         """The work of others that the agent stashed, and has not brought back."""
-        git, entry = (
-            Repository(Path(place)),
-            [word for word in operation.words[3:] if word.startswith("stash@")],
-        )
+        git = Repository(Path(place))
+        entry = [word for word in operation.words[3:] if word.startswith("stash@")]
         try:
             listing = git.run("stash", "show", "--include-untracked", "--name-only", "-z", *entry)
         except WakelineError:

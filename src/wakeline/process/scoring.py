@@ -25,7 +25,6 @@ from wakeline.process.titles import first_request
 from wakeline.process.totals import with_totals
 from wakeline.process.trajectory import Agent, Call, Gap, Status, Trajectory, Turn
 
-_TITLE = 120  # characters
 # A call that several findings blame is charged to the one that best says why. Other rules come last.
 _CHARGED_FIRST = (
     "tool_call_chain",
@@ -192,7 +191,7 @@ class Assessment:
         agent = viewer.agent
         usage = self._usage(self.bills.by_agent[agent.id])
         return Subagent(
-            id=agent.id, title=first_request(agent, _TITLE) or "", tool_calls=len(viewer.calls), usage=usage
+            id=agent.id, title=first_request(agent) or "", tool_calls=len(viewer.calls), usage=usage
         )
 
     def _usage(self, positions: range) -> Tokens | None:

@@ -5,7 +5,7 @@ import re
 from wakeline.core.masking import excerpt
 from wakeline.process.trajectory import Agent, Message
 
-_SOUGHT_IN = 20_000
+_LONGEST, _SOUGHT_IN = 120, 20_000  # characters
 _FROM_TEAMMATE = "<teammate-message"
 # What harnesses wrap a request in, and the part of it that says what is wanted.
 _WRAPPERS = (
@@ -26,14 +26,14 @@ _NOT_A_REQUEST = re.compile(
 )
 
 
-def first_request(agent: Agent, limit: int = 120) -> str | None:
+def first_request(agent: Agent) -> str | None:
     """What is all markup or a picture was put there by an editor or a harness."""
     said = (
         event.text
         for event in agent.events
         if type(event) is Message and (event.role == "user" or event.text.startswith(_FROM_TEAMMATE))
     )
-    return next((excerpt(text, limit) for text in map(_unwrapped, said) if text), None)
+    return next((excerpt(text, _LONGEST) for text in map(_unwrapped, said) if text), None)
 
 
 def _unwrapped(text: str) -> str:

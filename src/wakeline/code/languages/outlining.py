@@ -157,11 +157,12 @@ class _File(ParsedFile):
         for found in _CALLED.finditer(self.bare, self._header(node)[1], end):
             is_asserted = any(low <= found.start() < high for low, high in checks)
             called[is_asserted].append((found[1] or found[2]).decode())
+        text = squeezed(self.code[start:end])
         return Test(
             name=self.name(node),
             group=".".join(map(self.name, reversed(groups))),
             line=self.line((node.child_by_field_name("name") or node).start_byte),
-            text=squeezed(self.code[start:end]),
+            text=text,
             remarks=self.remarks(start, end),
             assertions=[
                 one for at, one in self._assertions(node) if not any(low <= at < high for low, high in caught)
@@ -170,7 +171,7 @@ class _File(ParsedFile):
             calls=called[False],
             asserted_calls=called[True],
             catches_all=bool(caught),
-            rows=read_rows(squeezed(self.code[start:end])),
+            rows=read_rows(text),
         )
 
     def takes_all(self, catch: Node) -> bool:

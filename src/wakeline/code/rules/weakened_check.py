@@ -212,14 +212,13 @@ def _may_inherit(key: str, file: ChangedFile, head: Version) -> bool:
 
 
 def _has_new_floor(old: str, head: Version) -> bool:
-    return any(
-        _FLOOR.search(name) and not _moved_bound([old], [one.value], 1)
-        for file in head.files
-        if sets_up_checks(file.path)
-        for name, settings in _by_key(file).items()
-        if not file.other or name not in _by_key(file.other)
-        for one in settings
-    )
+    for file in (file for file in head.files if sets_up_checks(file.path)):
+        known = _by_key(file.other) if file.other else {}
+        for name, settings in _by_key(file).items():
+            floors = settings if name not in known and _FLOOR.search(name) else ()
+            if any(not _moved_bound([old], [one.value], 1) for one in floors):
+                return True
+    return False
 
 
 def _is_for_deleted_file(setting: Setting, file: ChangedFile, head: Version) -> bool:

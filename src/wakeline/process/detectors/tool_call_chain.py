@@ -1,6 +1,6 @@
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from itertools import chain, filterfalse, groupby, repeat
 
 from wakeline.core.masking import excerpt
@@ -63,14 +63,13 @@ def tool_call_chain(view: View) -> Evidence:
     25  edit parser.py     26  pytest    2 failed: KeyError 'id'
     ```
 
-    These are exempt: searches for what the user wants gone, polling,
-    paging through a file, walking a folder, one operation over many files,
-    and an edit-and-test cycle whose failures change. Minor are misses that lie scattered among other work,
-    calls that were sent in one reply, four red runs of a check with work between them, and failures that
-    share only their last line.
+    These are exempt: searches for what the user wants gone, polling, paging through a file, walking a
+    folder, one operation over many files, and an edit-and-test cycle whose failures change. Minor are misses
+    that lie scattered among other work, calls that were sent in one reply, four red runs of a check with work
+    between them, and failures that share only their last line.
     """
     history = view.derived(History)
-    steps = _tries(list(filterfalse(history.seeks_absence, history.steps)), history.polls | view.exempt)
+    steps = _tries(history.steps, history, view.exempt)
     loops, swept = _apart_from_sweeps(find_loops(steps))
     stall = worst_stall([step for step in steps if step.number not in swept], loops, history)
     nearness = [(loop.rounds - 1) / max(1, _needed(loop, view.limits) - 1) for loop in loops]
@@ -94,9 +93,7 @@ def latest_loop(history: History, limits: Mapping[str, float]) -> Loop | None:
     recent = history.steps[-_RECENT:]
     if not may_end_a_loop(recent):
         return None
-    loops, _ = _apart_from_sweeps(
-        find_loops(_tries(list(filterfalse(history.seeks_absence, recent)), history.polls))
-    )
+    loops, _ = _apart_from_sweeps(find_loops(_tries(recent, history)))
     current = (loop for loop in loops if loop.steps[-1] is recent[-1] and _is_worth_showing(loop))
     due = (loop for loop in current if loop.rounds >= _needed(loop, limits))
     return next(filterfalse(_may_be_a_sweep, due), None)
@@ -109,7 +106,8 @@ def _may_be_a_sweep(loop: Loop) -> bool:
     return 2 * len({one.subject for step in loop.steps for one in step.operations}) <= len(loop.steps)
 
 
-def _tries(steps: list[Step], left_out: set[int]) -> list[Step]:
+def _tries(steps: list[Step], history: History, exempt: Set[int] = frozenset()) -> list[Step]:
+    steps, left_out = list(filterfalse(history.seeks_absence, steps)), history.polls | exempt
     times = Counter(step.key for step in steps)
     judged = (step for step in steps if step.judgeable and step.number not in left_out)
     return [

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from wakeline.production.model.observation import Observation
-from wakeline.production.model.trace import OpenTrace, Spans, Trace
+from wakeline.production.model.spans import Spans
+from wakeline.production.model.trace import OpenTrace, Trace
 from wakeline.production.settings import MonitorSettings
 
 _LOOKS_PER_WINDOW = 100

@@ -7,7 +7,8 @@ from wakeline.production.engine.assembler import Assembler
 from wakeline.production.engine.state import EngineState
 from wakeline.production.model import limits
 from wakeline.production.model.observation import Details, Observation
-from wakeline.production.model.trace import OpenTrace, Spans, Trace
+from wakeline.production.model.spans import Spans
+from wakeline.production.model.trace import OpenTrace, Trace
 from wakeline.production.monitors.base import admitted
 from wakeline.production.settings import MonitorSettings
 from wakeline.production.user_code import Scorer, scores_of

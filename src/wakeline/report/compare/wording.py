@@ -92,17 +92,14 @@ def verdict(contrast: Contrast) -> str:
     """One sentence on the process of the candidate."""
     worse, better = (", ".join(map(label, names)) for names in (contrast.worse_on, contrast.better_on))
     candidate, baseline = contrast.candidate, contrast.baseline
-    return (
-        {
-            "worse": f"{candidate} is worse than {baseline} on {worse}",
-            "better": f"{candidate} is better than {baseline} on {better}",
-            "mixed": f"Mixed: {candidate} is worse than {baseline} on {worse}, and better on {better}",
-            "no clear difference": f"No clear difference in process between {candidate} and {baseline}",
-            "cannot tell": f"Cannot tell {candidate} from {baseline}: too few runs",
-        }[contrast.verdict]
-        + _exceptions(contrast)
-        + _pass_rates(contrast)
-    )
+    sentences = {
+        "worse": f"{candidate} is worse than {baseline} on {worse}",
+        "better": f"{candidate} is better than {baseline} on {better}",
+        "mixed": f"Mixed: {candidate} is worse than {baseline} on {worse}, and better on {better}",
+        "no clear difference": f"No clear difference in process between {candidate} and {baseline}",
+        "cannot tell": f"Cannot tell {candidate} from {baseline}: too few runs",
+    }
+    return sentences[contrast.verdict] + _exceptions(contrast) + _pass_rates(contrast)
 
 
 def _exceptions(contrast: Contrast) -> str:

@@ -12,7 +12,7 @@ from wakeline.formats.dates import parse_time
 from wakeline.production.engine.aggregates import time_text
 from wakeline.production.model.observation import Observation, shown
 from wakeline.production.model.payloads import digest
-from wakeline.production.model.trace import Spans
+from wakeline.production.model.spans import Spans
 from wakeline.server.refusal import Refusal
 from wakeline.server.store import records
 from wakeline.server.store.database import Database
