@@ -190,7 +190,7 @@ def test_a_trend_and_its_headline_cover_the_runs_whose_logs_are_gone(own_logs, c
     result = wakeline.score(by="week")
     assert (result.runs, result.trend_total.cost_usd) == ([], wakeline.cost().total.cost_usd)
     assert "text or JSON" in cli("score", "--by", "week", "--format", "html", code=2).stderr
-    assert "leaves out 2 runs" in cli("score", code=2).stderr
+    assert "\n  This leaves out 2 runs" in cli("score", code=2).stderr
     cli("score", "--by", "week", "--fail-under", "0.5", code=2)
     assert "absent.csv" in cli("score", "--by", "week", "--outcomes", "absent.csv", code=2).stderr
 

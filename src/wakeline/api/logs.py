@@ -111,7 +111,7 @@ class Logs(Struct, frozen=True, kw_only=True):
         except NoRunsError as error:
             history = self._history([])
             if needs_logs or not history.gone:
-                raise NoRunsError("\n".join([str(error), *history.left_out()])) from error
+                raise NoRunsError("\n  ".join([str(error), *history.left_out()])) from error
             return Collected([]), history
         return collected, self._history(collected.runs)
 
