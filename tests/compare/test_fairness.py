@@ -1,4 +1,6 @@
+import gc
 import random
+import warnings
 
 import msgspec
 import pytest
@@ -171,6 +173,14 @@ RUNS = st.lists(
 )
 
 
+@pytest.fixture(scope="module")
+def no_leftovers():
+    """Sockets that other files' libraries left open would warn, and so fail this test, once collected."""
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+        gc.collect()
+
+
+@pytest.mark.usefixtures("no_leftovers")
 @pytest.mark.filterwarnings("error")
 @settings(max_examples=25)
 @given(RUNS, RUNS)

@@ -43,8 +43,7 @@ class Server:
         self.arguments = list(map(str, arguments))
         self.env = {**os.environ, "HOME": str(self.folder), **(env or {})}
         self.port = self.grpc_port = 0
-        self.process = None
-        self.http = httpx.Client(timeout=60, trust_env=False)
+        self.process = self.http = None
 
     def start(self):
         command = [sys.executable, "-m", "wakeline", "serve", "--port", str(self.port), *self.arguments]
@@ -73,9 +72,11 @@ class Server:
         return code
 
     def __enter__(self):
+        self.http = httpx.Client(timeout=60, trust_env=False)
         return self.start()
 
     def __exit__(self, *_):
+        self.http.close()
         self.stop(signal.SIGKILL)
 
     def status(self, **query):
